@@ -1,6 +1,14 @@
 // Package dataset reads users' data once and lays it out for the trainers.
 package dataset
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
 // Set is a decoded data set. Its slices are read-only.
 type Set struct {
 	// Digest identifies the content and the mapping; it is part of run ids.
@@ -33,4 +41,34 @@ func (s *Set) Features() int {
 		n *= d
 	}
 	return n
+}
+
+// Describe says in one line what was read.
+func (s *Set) Describe() string {
+	features := fmt.Sprintf("%d features", s.Features())
+	if len(s.Shape) > 1 {
+		features += " (" + formatShape(s.Shape) + ")"
+	}
+	return fmt.Sprintf("%d training and %d validation rows, %s, %d classes",
+		s.Train.Rows, s.Valid.Rows, features, s.Classes)
+}
+
+func formatShape(shape []int) string {
+	sizes := make([]string, len(shape))
+	for i, d := range shape {
+		sizes[i] = strconv.Itoa(d)
+	}
+	return strings.Join(sizes, "x")
+}
+
+// digest hashes everything that a trainer sees, and nothing of how it was
+// stored. Run ids contain it, so its form is frozen.
+func (s *Set) digest() string {
+	sum := sha256.New()
+	sum.Write(fmt.Appendf(nil, "shape=%v classes=%d scale=%x floats=%t rows=%d,%d\n",
+		s.Shape, s.Classes, s.Scale, s.Train.Floats != nil, s.Train.Rows, s.Valid.Rows))
+	for _, section := range s.sections() {
+		sum.Write(section)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -1,0 +1,180 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A set's file is the magic, a line of JSON, the four sections in the host's
+// byte order, each aligned, and a CRC-32 of all that.
+const (
+	fileMagic     = "sweep data set\n"
+	sectionAlign  = 64
+	checksumBytes = 4
+)
+
+var errDamagedFile = errors.New("not a decoded data set, or a damaged one; running the sweep again rebuilds it")
+
+type fileHeader struct {
+	Digest    string  `json:"digest"`
+	Shape     []int   `json:"shape"`
+	Classes   int     `json:"classes"`
+	Scale     float32 `json:"scale"`
+	Floats    bool    `json:"floats"`
+	TrainRows int     `json:"train_rows"`
+	ValidRows int     `json:"valid_rows"`
+}
+
+// sections returns the set's arrays as bytes, in the file's order.
+func (s *Set) sections() [][]byte {
+	var sections [][]byte
+	for _, p := range []Part{s.Train, s.Valid} {
+		values := p.Bytes
+		if p.Floats != nil {
+			values = reinterpret[byte](p.Floats)
+		}
+		sections = append(sections, values, reinterpret[byte](p.Labels))
+	}
+	return sections
+}
+
+// reinterpret views the memory of from, which must be aligned for To.
+func reinterpret[To, From byte | int32 | float32](from []From) []To {
+	size := len(from) * int(unsafe.Sizeof(From(0)))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size/int(unsafe.Sizeof(To(0))))
+}
+
+func padding(offset int) int { return -offset & (sectionAlign - 1) }
+
+func (s *Set) writeTo(w io.Writer) error {
+	header, err := json.Marshal(fileHeader{
+		Digest: s.Digest, Shape: s.Shape, Classes: s.Classes, Scale: s.Scale,
+		Floats: s.Train.Floats != nil, TrainRows: s.Train.Rows, ValidRows: s.Valid.Rows,
+	})
+	if err != nil {
+		return err
+	}
+	sum := crc32.NewIEEE()
+	summed := io.MultiWriter(w, sum)
+	for _, block := range append([][]byte{fmt.Appendf(nil, "%s%s\n", fileMagic, header)}, s.sections()...) {
+		for _, b := range [][]byte{block, make([]byte, padding(len(block)))} {
+			if _, err := summed.Write(b); err != nil {
+				return err
+			}
+		}
+	}
+	return binary.Write(w, binary.LittleEndian, sum.Sum32())
+}
+
+// Open maps the File of a set that Load returned, so that all processes share
+// one copy. The mapping lasts as long as the process. Open checks the layout
+// and the labels; the checksum it leaves to Load.
+func Open(file string) (*Set, error) {
+	return mapSet(file, parseFile)
+}
+
+// openVerified is Open with the checksum verified.
+func openVerified(file string) (*Set, error) {
+	return mapSet(file, func(data []byte) *Set {
+		end := len(data) - checksumBytes
+		if crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+			return nil
+		}
+		return parseFile(data)
+	})
+}
+
+func mapSet(file string, parse func([]byte) *Set) (*Set, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() < sectionAlign {
+		return nil, fmt.Errorf("%s: %w", file, errDamagedFile)
+	}
+	// The shared lock keeps the file from being evicted. The mapping holds it
+	// after the descriptor is closed. Without locks the set is still usable.
+	_ = unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB)
+	data, err := unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, fmt.Errorf("map %s: %w", file, err)
+	}
+	s := parse(data)
+	if s == nil {
+		_ = unix.Munmap(data)
+		return nil, fmt.Errorf("%s: %w", file, errDamagedFile)
+	}
+	s.File = file
+	return s, nil
+}
+
+// parseFile returns a set whose slices point into data, or nil if the layout
+// is wrong or a label is not a class.
+func parseFile(data []byte) *Set {
+	rest, ok := bytes.CutPrefix(data, []byte(fileMagic))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	var h fileHeader
+	if !ok || json.Unmarshal(line, &h) != nil || len(h.Shape) == 0 {
+		return nil
+	}
+
+	offset := len(fileMagic) + len(line) + 1
+	// next returns the next section, whose size is the product of the factors.
+	next := func(factors ...int) []byte {
+		offset += padding(offset)
+		size := 1
+		for _, f := range factors {
+			if f < 1 || f > (len(data)-offset)/size {
+				return nil
+			}
+			size *= f
+		}
+		offset += size
+		return data[offset-size : offset : offset]
+	}
+	valueBytes := 1
+	if h.Floats {
+		valueBytes = 4
+	}
+
+	s := &Set{
+		Digest: h.Digest, Shape: h.Shape, Classes: h.Classes, Scale: h.Scale,
+		Train: Part{Rows: h.TrainRows}, Valid: Part{Rows: h.ValidRows},
+	}
+	for _, p := range []*Part{&s.Train, &s.Valid} {
+		values := next(append([]int{p.Rows, valueBytes}, h.Shape...)...)
+		labels := next(p.Rows, 4)
+		if values == nil || labels == nil {
+			return nil
+		}
+		if h.Floats {
+			p.Floats = reinterpret[float32](values)
+		} else {
+			p.Bytes = values
+		}
+		p.Labels = reinterpret[int32](labels)
+		for _, label := range p.Labels {
+			if label < 0 || int(label) >= s.Classes {
+				return nil
+			}
+		}
+	}
+	if offset+padding(offset)+checksumBytes != len(data) {
+		return nil
+	}
+	return s
+}

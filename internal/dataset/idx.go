@@ -1,0 +1,163 @@
+package dataset
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// maxArrayBytes bounds the values of one file, as stored and as decoded.
+const maxArrayBytes = 16 << 30
+
+const idxUnsignedByte = 0x08
+
+// idxType is an IDX element type. Values are big-endian.
+type idxType struct {
+	size  int
+	value func([]byte) float64
+}
+
+var idxTypes = map[byte]idxType{
+	idxUnsignedByte: {1, func(b []byte) float64 { return float64(b[0]) }},
+
+	0x09: {1, func(b []byte) float64 { return float64(int8(b[0])) }},
+	0x0B: {2, func(b []byte) float64 { return float64(int16(binary.BigEndian.Uint16(b))) }},
+	0x0C: {4, func(b []byte) float64 { return float64(int32(binary.BigEndian.Uint32(b))) }},
+	0x0D: {4, func(b []byte) float64 { return float64(math.Float32frombits(binary.BigEndian.Uint32(b))) }},
+	0x0E: {8, func(b []byte) float64 { return math.Float64frombits(binary.BigEndian.Uint64(b)) }},
+}
+
+// idxArray is the content of one IDX file. It has at least one value.
+type idxArray struct {
+	path    string
+	dims    []int
+	element idxType
+	isBytes bool
+	data    []byte
+}
+
+func (a *idxArray) len() int { return len(a.data) / a.element.size }
+
+func (a *idxArray) at(i int) float64 { return a.element.value(a.data[i*a.element.size:]) }
+
+func readIDXFile(path string) (*idxArray, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	a, err := readIDX(f, info.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	a.path = path
+	return a, nil
+}
+
+// readIDX reads a file of fileBytes bytes. Its content, not its name, says
+// whether it is gzipped: browsers unpack downloads without renaming them.
+func readIDX(file io.Reader, fileBytes int64) (*idxArray, error) {
+	buffered := bufio.NewReaderSize(file, 256<<10)
+	r, likelyBytes := io.Reader(buffered), fileBytes
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		r, likelyBytes = unzipped, 8*fileBytes
+	}
+
+	a, want, err := readIDXHeader(r)
+	if err != nil {
+		return nil, err
+	}
+	a.data, err = readGrowing(r, want, int(likelyBytes))
+	if endedEarly(err) {
+		return nil, fmt.Errorf("truncated: the header promises %d bytes of values (%s), but only %d follow; copy or download it again",
+			want, formatShape(a.dims), len(a.data))
+	}
+	if err != nil {
+		return nil, damaged(err)
+	}
+	// Reading to the end also verifies gzip's checksum.
+	if _, err := io.ReadFull(r, make([]byte, 1)); err == nil {
+		return nil, fmt.Errorf("holds more than the %s values that its header promises", formatShape(a.dims))
+	} else if !errors.Is(err, io.EOF) {
+		return nil, damaged(err)
+	}
+	return a, nil
+}
+
+// readIDXHeader returns an array without data, and how many bytes should follow.
+func readIDXHeader(r io.Reader) (*idxArray, int, error) {
+	var magic [4]byte
+	if _, err := io.ReadFull(r, magic[:]); err != nil {
+		return nil, 0, damaged(err)
+	}
+	element, known := idxTypes[magic[2]]
+	if magic[0] != 0 || magic[1] != 0 || !known || magic[3] == 0 {
+		return nil, 0, fmt.Errorf("not an IDX file: it starts with %q", magic)
+	}
+	sizes := make([]uint32, magic[3])
+	if err := binary.Read(r, binary.BigEndian, sizes); err != nil {
+		return nil, 0, damaged(err)
+	}
+
+	a := &idxArray{element: element, isBytes: magic[2] == idxUnsignedByte}
+	for _, size := range sizes {
+		a.dims = append(a.dims, int(size))
+	}
+	limit := maxArrayBytes
+	if !a.isBytes {
+		limit /= max(element.size, 4)
+	}
+	values := 1
+	for _, d := range a.dims {
+		if d == 0 {
+			return nil, 0, fmt.Errorf("holds no values: its header says %s", formatShape(a.dims))
+		}
+		if d > math.MaxInt32 || d > limit/values {
+			return nil, 0, fmt.Errorf("its header claims %s values, beyond the limit of %d GiB a file; is it damaged, or little-endian?",
+				formatShape(a.dims), maxArrayBytes>>30)
+		}
+		values *= d
+	}
+	return a, values * element.size, nil
+}
+
+// readGrowing reads want bytes, or returns those it got and an error. Beyond
+// likely bytes it allocates only as data arrives, since a header can lie.
+func readGrowing(r io.Reader, want, likely int) ([]byte, error) {
+	buf := make([]byte, min(want, max(likely, 4096)))
+	for got := 0; ; {
+		n, err := io.ReadFull(r, buf[got:])
+		got += n
+		if err != nil || got == want {
+			return buf[:got], err
+		}
+		grown := make([]byte, min(want, 2*got))
+		copy(grown, buf)
+		buf = grown
+	}
+}
+
+func endedEarly(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+func damaged(err error) error {
+	if endedEarly(err) {
+		return errors.New("truncated; copy or download it again")
+	}
+	return fmt.Errorf("damaged (%w); copy or download it again", err)
+}
