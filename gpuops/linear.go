@@ -1,0 +1,101 @@
+package gpuops
+
+// Linear sets Y = Activation(X·Wᵀ + Bias). As in PyTorch, W is
+// [outputs, inputs]; Bias is [1, outputs].
+type Linear struct {
+	X          Input
+	W, Bias    Matrix
+	Activation Activation
+	Y          Matrix
+}
+
+func (Linear) name() string { return "linear" }
+
+func (op Linear) check(c *checker) {
+	c.input(op.X)
+	c.matrix("W", op.W, op.W.rows, op.X.cols())
+	c.matrix("Bias", op.Bias, 1, op.W.rows)
+	c.activation(op.Activation)
+	c.batchMatrix("Y", op.Y, op.W.rows)
+}
+
+func (op Linear) cpu(s *cpuStep) error {
+	x, err := s.gather(op.X)
+	if err != nil {
+		return err
+	}
+	w, bias, y := s.view(op.W), s.view(op.Bias).row(0), s.view(op.Y)
+	for i := range s.count {
+		out := y.row(i)
+		dotRows(out, x.row(i), w)
+		for j, b := range bias {
+			out[j] = op.Activation.apply(out[j] + b)
+		}
+	}
+	return nil
+}
+
+// LinearBackward takes DY, the gradient at a linear layer's output, back
+// through the layer and through the Activation that produced its input X:
+// DX = DY·W ⊙ Activation′.
+type LinearBackward struct {
+	DY, W, X   Matrix
+	Activation Activation
+	DX         Matrix
+}
+
+func (LinearBackward) name() string { return "linear_backward" }
+
+func (op LinearBackward) check(c *checker) {
+	c.matrix("W", op.W, op.W.rows, op.W.cols)
+	c.batchMatrix("DY", op.DY, op.W.rows)
+	c.batchMatrix("X", op.X, op.W.cols)
+	c.activation(op.Activation)
+	c.batchMatrix("DX", op.DX, op.W.cols)
+}
+
+func (op LinearBackward) cpu(s *cpuStep) error {
+	dy, w, x, dx := s.view(op.DY), s.view(op.W), s.view(op.X), s.view(op.DX)
+	for i := range s.count {
+		out := dx.row(i)
+		sumRows(out, w, op.W.rows, dy.row(i), 1)
+		for j, v := range x.row(i) {
+			out[j] = op.Activation.backward(v, out[j])
+		}
+	}
+	return nil
+}
+
+// LinearUpdate takes a step of the member's optimizer on a linear layer. The
+// gradients, DYᵀ·X for W and DY's column sums for Bias, are never stored.
+type LinearUpdate struct {
+	X       Input
+	DY      Matrix
+	W, Bias Param
+}
+
+func (LinearUpdate) name() string { return "linear_update" }
+
+func (op LinearUpdate) check(c *checker) {
+	c.input(op.X)
+	c.batchMatrix("DY", op.DY, op.DY.cols)
+	c.param("W", op.W, op.DY.cols, op.X.cols())
+	c.param("Bias", op.Bias, 1, op.DY.cols)
+}
+
+func (op LinearUpdate) cpu(s *cpuStep) error {
+	x, err := s.gather(op.X)
+	if err != nil {
+		return err
+	}
+	dy, rule := s.view(op.DY), s.updateRule()
+	gradient := grow(&s.scratch.gradient, x.cols)
+	for j := range dy.cols {
+		sumRows(gradient, x, s.count, dy.values[j:], dy.stride)
+		rule.apply(s, op.W, j, gradient)
+	}
+	gradient = grow(&s.scratch.gradient, dy.cols)
+	sumRows(gradient, dy, s.count, []float32{1}, 0)
+	rule.apply(s, op.Bias, 0, gradient)
+	return nil
+}

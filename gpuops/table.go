@@ -1,0 +1,140 @@
+package gpuops
+
+import (
+	"fmt"
+
+	"github.com/sweep/sweep/internal/failure"
+)
+
+// TableData is labelled rows on the host. Exactly one of Bytes and Floats is
+// set, to Cols values for each label.
+type TableData struct {
+	Cols   int
+	Bytes  []byte
+	Scale  float32 // what a byte is multiplied by
+	Floats []float32
+	Labels []int32
+}
+
+// Table is labelled rows on a device, shared by all runs. Bytes stay bytes.
+type Table struct {
+	device  *Device
+	data    TableData
+	release func()
+}
+
+// NewTable puts data on the device. Its slices must not change until Free.
+func (d *Device) NewTable(data TableData) (*Table, error) {
+	rows, values := len(data.Labels), len(data.Bytes)+len(data.Floats)
+	switch {
+	case rows < 1 || rows > maxSide || data.Cols < 1 || data.Cols > maxSide:
+		return nil, fmt.Errorf("a table cannot have %d rows of %d values", rows, data.Cols)
+	case len(data.Bytes) > 0 && len(data.Floats) > 0:
+		return nil, fmt.Errorf("a table has both %d bytes and %d floats", len(data.Bytes), len(data.Floats))
+	case values != rows*data.Cols:
+		return nil, fmt.Errorf("%d values do not fill a table of %d rows of %d", values, rows, data.Cols)
+	}
+	t := &Table{device: d, data: data}
+	var err error
+	if t.release, err = d.backend.upload(t); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Free releases the table. Close the programs that read it first.
+func (t *Table) Free() {
+	if t.device != nil {
+		t.release()
+		t.device = nil
+	}
+}
+
+func (t *Table) rows() int   { return len(t.data.Labels) }
+func (t *Table) bytes() bool { return len(t.data.Bytes) > 0 }
+
+// Batch names the table rows of the current step: the step's stretch of the
+// indices in Order, a one-row matrix, or of 0, 1, 2… if there is no Order.
+type Batch struct {
+	Table *Table
+	Order Matrix
+}
+
+// Input is the rows that an op reads: those of Batch if that has a table,
+// gathered on the fly, or else the first rows of Matrix.
+type Input struct {
+	Batch  Batch
+	Matrix Matrix
+}
+
+func (in Input) cols() int {
+	if t := in.Batch.Table; t != nil {
+		return t.data.Cols
+	}
+	return in.Matrix.cols
+}
+
+func (c *checker) batch(b Batch) {
+	c.require(b.Table != nil && b.Table.device == c.device, "the table is missing, freed or on another device")
+	if !b.Order.none() {
+		c.matrix("Order", b.Order, 1, c.pass.Rows)
+	}
+}
+
+func (c *checker) input(in Input) {
+	if in.Batch.Table != nil {
+		c.batch(in.Batch)
+	} else {
+		c.batchMatrix("X", in.Matrix, in.Matrix.cols)
+	}
+}
+
+// badRow and badLabel are the failures of the bounds checks in indexing ops.
+func badRow(op string, index, rows int) error {
+	f := failure.New(failure.DeviceAssert, "row index %d is outside a table of %d rows", index, rows)
+	f.Op = op
+	return f
+}
+
+func badLabel(op string, label, classes int) error {
+	f := failure.New(failure.DeviceAssert, "label %d is outside a table of %d classes", label, classes)
+	f.Op = op
+	return f
+}
+
+// tableRow returns the index in b's table of the step's row i.
+func (s *cpuStep) tableRow(b Batch, i int) (int, error) {
+	index := s.first + i
+	if !b.Order.none() {
+		index = indexOf(s.view(b.Order).row(0)[index])
+	}
+	if index < 0 || index >= b.Table.rows() {
+		return 0, badRow(s.op, index, b.Table.rows())
+	}
+	return index, nil
+}
+
+// gather returns the step's rows of in, valid until the next call.
+func (s *cpuStep) gather(in Input) (view, error) {
+	t := in.Batch.Table
+	if t == nil {
+		return s.view(in.Matrix), nil
+	}
+	cols := t.data.Cols
+	x := view{grow(&s.scratch.rows, s.count*cols), cols, cols}
+	for i := range s.count {
+		index, err := s.tableRow(in.Batch, i)
+		if err != nil {
+			return view{}, err
+		}
+		row := x.row(i)
+		if !t.bytes() {
+			copy(row, t.data.Floats[index*cols:])
+			continue
+		}
+		for j, b := range t.data.Bytes[index*cols:][:cols] {
+			row[j] = float32(b) * t.data.Scale
+		}
+	}
+	return x, nil
+}

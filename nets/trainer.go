@@ -1,0 +1,170 @@
+// Package nets trains the built-in networks, many runs at a time, on any
+// gpuops device.
+//
+// On one device model and one build, a run's metrics and state are the same
+// bits alone, in any company and after a Restore. A Trainer and its runs belong
+// to the goroutine that owns the device.
+package nets
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/sweep/sweep/gpuops"
+	"github.com/sweep/sweep/internal/dataset"
+	"github.com/sweep/sweep/internal/hyper"
+)
+
+// Metrics is what an epoch measured: train_loss (the mean over the rows, each
+// as it was met), val_loss and val_accuracy. A diverged run's losses are NaN or infinite.
+type Metrics map[string]float64
+
+// Trainer holds a data set on a device and trains runs on it.
+type Trainer struct {
+	device       *gpuops.Device
+	data         *dataset.Set
+	train, valid *gpuops.Table
+	shapes       map[*shape]bool
+}
+
+// shape is what the runs of a pack share. It lives as long as one of them.
+type shape struct {
+	*network
+	precision         gpuops.Precision
+	initialise, epoch *gpuops.Program
+	runs              int
+}
+
+// NewTrainer puts data on dev, until the trainer or the device is closed.
+func NewTrainer(dev *gpuops.Device, data *dataset.Set) (*Trainer, error) {
+	upload := func(p dataset.Part) (*gpuops.Table, error) {
+		return dev.NewTable(gpuops.TableData{
+			Cols: data.Features(), Bytes: p.Bytes, Scale: data.Scale, Floats: p.Floats, Labels: p.Labels,
+		})
+	}
+	train, err := upload(data.Train)
+	if err != nil {
+		return nil, fmt.Errorf("loading the training rows: %w", err)
+	}
+	valid, err := upload(data.Valid)
+	if err != nil {
+		train.Free()
+		return nil, fmt.Errorf("loading the validation rows: %w", err)
+	}
+	return &Trainer{dev, data, train, valid, map[*shape]bool{}}, nil
+}
+
+// Close takes the data off the device. Close the runs first.
+func (t *Trainer) Close() {
+	t.train.Free()
+	t.valid.Free()
+}
+
+var (
+	methods    = map[string]gpuops.Method{"adamw": gpuops.AdamW, "adam": gpuops.Adam, "sgd": gpuops.SGD}
+	precisions = map[string]gpuops.Precision{"tf32": gpuops.TF32, "fp32": gpuops.FP32}
+)
+
+// Add allocates a run and draws its first weights. After an out_of_memory
+// failure the trainer and its other runs are still usable.
+func (t *Trainer) Add(cfg hyper.Config) (*Run, error) {
+	method, ok := methods[cfg.Optimizer]
+	if !ok {
+		return nil, fmt.Errorf("unknown optimizer %q", cfg.Optimizer)
+	}
+	precision, ok := precisions[cfg.Precision]
+	if !ok {
+		return nil, fmt.Errorf("unknown precision %q", cfg.Precision)
+	}
+	net, err := newNetwork(cfg, t.data)
+	if err != nil {
+		return nil, err
+	}
+	arena, err := t.device.NewArena(&net.layout)
+	if err != nil {
+		return nil, err
+	}
+	s, err := t.join(net, precision)
+	if err != nil {
+		arena.Free()
+		return nil, err
+	}
+	r := &Run{trainer: t, shape: s, member: gpuops.Member{
+		Arena: arena,
+		Seed:  uint64(cfg.Seed),
+		Optimizer: gpuops.Optimizer{
+			Method: method, LR: float32(cfg.LR), Momentum: float32(cfg.Momentum), WeightDecay: float32(cfg.WeightDecay),
+		},
+	}}
+	if err := t.device.Run(gpuops.Pack{Program: s.initialise, Members: []*gpuops.Member{&r.member}}); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// join returns the shape of net, counting one more run in it. Networks are
+// compared whole, so a new parameter cannot put unlike runs in one pack.
+func (t *Trainer) join(net *network, precision gpuops.Precision) (*shape, error) {
+	for s := range t.shapes {
+		if s.precision == precision && reflect.DeepEqual(s.network, net) {
+			s.runs++
+			return s, nil
+		}
+	}
+	initialise, err := t.device.Compile(precision, gpuops.Once(net.initOps...))
+	if err != nil {
+		return nil, err
+	}
+	epoch, err := t.device.Compile(precision, net.epoch(t.train, t.valid)...)
+	if err != nil {
+		initialise.Close()
+		return nil, err
+	}
+	s := &shape{net, precision, initialise, epoch, 1}
+	t.shapes[s] = true
+	return s, nil
+}
+
+func (t *Trainer) leave(s *shape) {
+	if s.runs--; s.runs == 0 {
+		s.initialise.Close()
+		s.epoch.Close()
+		delete(t.shapes, s)
+	}
+}
+
+// Epoch trains each run for one more epoch, validates it, and returns the
+// metrics in the order of runs. The runs may differ in shape and age. An
+// out_of_memory failure leaves them as they were; after another failure they
+// can only be closed or restored.
+func (t *Trainer) Epoch(runs []*Run) ([]Metrics, error) {
+	var packs []gpuops.Pack
+	packOf := map[*shape]int{}
+	for _, r := range runs {
+		if r.trainer != t {
+			return nil, errors.New("the run is closed or belongs to another trainer")
+		}
+		i, ok := packOf[r.shape]
+		if !ok {
+			i, packOf[r.shape] = len(packs), len(packs)
+			packs = append(packs, gpuops.Pack{Program: r.shape.epoch})
+		}
+		packs[i].Members = append(packs[i].Members, &r.member)
+	}
+	if err := t.device.Run(packs...); err != nil {
+		return nil, err
+	}
+	metrics := make([]Metrics, len(runs))
+	for i, r := range runs {
+		r.setEpochs(r.Epochs() + 1)
+		train, valid := r.member.Tallies[trainTally], r.member.Tallies[validTally]
+		metrics[i] = Metrics{
+			"train_loss":   train.Loss / float64(t.data.Train.Rows),
+			"val_loss":     valid.Loss / float64(t.data.Valid.Rows),
+			"val_accuracy": valid.Correct / float64(t.data.Valid.Rows),
+		}
+	}
+	return metrics, nil
+}
