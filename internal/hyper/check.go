@@ -1,0 +1,86 @@
+package hyper
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+type check func(name string, v any) (any, error)
+
+func whole(lo, hi int64) check {
+	return func(name string, v any) (any, error) {
+		n, ok := param.Whole(v)
+		if !ok || n < lo || n > hi {
+			return nil, fmt.Errorf("%s cannot be %s; write a whole number from %d to %d", name, param.Quote(v), lo, hi)
+		}
+		return n, nil
+	}
+}
+
+// seed refuses floats so large that neighbouring seeds would be rounded to one.
+func seed(name string, v any) (any, error) {
+	n, ok := param.Whole(v)
+	if f, isFloat := v.(float64); !ok || isFloat && math.Abs(f) >= 1<<53 {
+		return nil, fmt.Errorf("%s cannot be %s; write a whole number of at most 18 digits", name, param.Quote(v))
+	}
+	return n, nil
+}
+
+func number(lo, hi float64) check {
+	return func(name string, v any) (any, error) {
+		f, ok := v.(float64)
+		if n, isWhole := param.Whole(v); isWhole {
+			f, ok = float64(n), true // also turns -0 into 0
+		}
+		if !ok || math.IsNaN(f) || f < lo || f > hi {
+			return nil, fmt.Errorf("%s cannot be %s; write a number from %v to %v", name, param.Quote(v), lo, hi)
+		}
+		return f, nil
+	}
+}
+
+func choice(options ...string) check {
+	return func(name string, v any) (any, error) { return Choose(name, v, options) }
+}
+
+// Choose returns the option that v names, in any letter case.
+func Choose(name string, v any, options []string) (string, error) {
+	s, _ := v.(string)
+	if i := slices.Index(options, strings.ToLower(strings.TrimSpace(s))); i >= 0 {
+		return options[i], nil
+	}
+	return "", fmt.Errorf("unknown %s %s; choose %s", name, param.Quote(v), Or(options))
+}
+
+// Or joins words as "a, b or c".
+func Or(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// widths takes a list of layer widths, or one width for a single layer.
+func widths(name string, v any) (any, error) {
+	layers, ok := v.([]any)
+	if !ok {
+		layers = []any{v}
+	}
+	if len(layers) > maxDepth {
+		return nil, fmt.Errorf("%s has %d layers; use at most %d", name, len(layers), maxDepth)
+	}
+	out := make([]any, len(layers))
+	for i, layer := range layers {
+		w, err := whole(1, maxWidth)("a width in "+name, layer)
+		if err != nil {
+			return nil, err
+		}
+		out[i] = w
+	}
+	return out, nil
+}

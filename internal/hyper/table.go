@@ -1,0 +1,142 @@
+package hyper
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+// Param describes one parameter of the built-in networks.
+type Param struct {
+	Name    string
+	Doc     string
+	Default any      // part of every run id, so it never changes
+	Aliases []string // what other tools call it; suggested, not accepted
+	List    bool     // one value is itself a list
+	Needs   Need     // zero if the parameter always has an effect
+
+	nets  []string // nil means all
+	check check
+	store func(c *Config, checked any)
+}
+
+// Need says that a parameter has an effect only while another has some value.
+type Need struct {
+	Name  string
+	Value any
+}
+
+const (
+	maxEpochs = 1_000_000
+	maxRows   = 1 << 20
+	maxWidth  = 1 << 20
+	maxDepth  = 256
+	maxFloat  = 1e38 // the kernels compute in float32
+)
+
+var table = []Param{
+	{
+		Name: "epochs", Doc: "Passes over the training data.",
+		Default: int64(10), check: whole(1, maxEpochs),
+		Aliases: []string{"num_epochs", "n_epochs", "max_epochs", "num_train_epochs"},
+		store:   func(c *Config, v any) { c.Epochs = int(v.(int64)) },
+	},
+	{
+		Name: "batch_size", Doc: "Rows in one step.",
+		Default: int64(128), check: whole(1, maxRows),
+		Aliases: []string{"batch", "bs", "train_batch_size", "minibatch_size"},
+		store:   func(c *Config, v any) { c.BatchSize = int(v.(int64)) },
+	},
+	{
+		Name: "lr", Doc: "Learning rate.",
+		Default: 1e-3, check: number(0, maxFloat),
+		Aliases: []string{"learning_rate", "learn_rate", "learning_rate_init", "step_size", "eta"},
+		store:   func(c *Config, v any) { c.LR = v.(float64) },
+	},
+	{
+		Name: "optimizer", Doc: "The rule that updates the weights.",
+		Default: "adamw", check: choice("adamw", "adam", "sgd"),
+		Aliases: []string{"opt", "optim", "solver"},
+		store:   func(c *Config, v any) { c.Optimizer = v.(string) },
+	},
+	{
+		Name: "momentum", Doc: "Momentum of `sgd`.",
+		Default: 0.0, check: number(0, 1), Needs: Need{"optimizer", "sgd"},
+		Aliases: []string{"mom"},
+		store:   func(c *Config, v any) { c.Momentum = v.(float64) },
+	},
+	{
+		Name: "weight_decay", Doc: "Decoupled decay with `adamw`, an L2 penalty otherwise.",
+		Default: 0.0, check: number(0, maxFloat),
+		Aliases: []string{"wd", "l2", "decay"},
+		store:   func(c *Config, v any) { c.WeightDecay = v.(float64) },
+	},
+	{
+		Name: "hidden", Doc: "Widths of the hidden layers; `[]` is a linear model.",
+		Default: []any{int64(128)}, check: widths, List: true,
+		Aliases: []string{
+			"layers", "width", "units", "hidden_size", "hidden_dim", "hidden_units",
+			"hidden_layers", "hidden_layer_sizes",
+		},
+		store: func(c *Config, v any) {
+			c.Hidden = []int{}
+			for _, w := range v.([]any) {
+				c.Hidden = append(c.Hidden, int(w.(int64)))
+			}
+		},
+	},
+	{
+		Name: "seed", Doc: "Seeds the first weights and the order of the rows.",
+		Default: int64(0), check: seed,
+		Aliases: []string{"random_seed", "random_state"},
+		store:   func(c *Config, v any) { c.Seed = v.(int64) },
+	},
+	{
+		Name: "precision", Doc: "`tf32` uses tensor cores where the card has them; `fp32` never does.",
+		Default: "tf32", check: choice("tf32", "fp32"),
+		Aliases: []string{"dtype"},
+		store:   func(c *Config, v any) { c.Precision = v.(string) },
+	},
+}
+
+// Nets lists the built-in networks.
+func Nets() []string { return []string{"mlp"} }
+
+// Params lists the parameters of a network.
+func Params(net string) []Param {
+	return slices.DeleteFunc(slices.Clone(table), func(p Param) bool {
+		return p.nets != nil && !slices.Contains(p.nets, net)
+	})
+}
+
+// Check returns v in the one form that runs carry (20 for 20.0 epochs, [64] for
+// a hidden of 64), or an error that reads "what; cure".
+func (p Param) Check(v any) (any, error) { return p.check(p.Name, v) }
+
+// Decode checks p and returns it typed, with defaults filled in.
+func Decode(net string, p param.Set) (Config, error) {
+	if _, err := Choose("net", net, Nets()); err != nil {
+		return Config{}, err
+	}
+	params := Params(net)
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if !slices.ContainsFunc(params, func(d Param) bool { return d.Name == name }) {
+			return Config{}, fmt.Errorf("net %s has no parameter %s", net, param.Quote(name))
+		}
+	}
+	c := Config{Net: net}
+	for _, d := range params {
+		v, given := p[d.Name]
+		if !given {
+			v = d.Default
+		}
+		v, err := d.Check(v)
+		if err != nil {
+			return Config{}, err
+		}
+		d.store(&c, v)
+	}
+	return c, nil
+}

@@ -1,0 +1,164 @@
+package spec
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+// Count returns how many runs Runs yields.
+func (s *Sweep) Count() int { return s.grid.count }
+
+// Runs yields the parameters of each run, with defaults filled in: the grid in
+// file order with the last axis fastest, then the runs that include adds. No
+// two have the same id. Each set is the caller's, but lists in it are shared
+// and must not be changed.
+func (s *Sweep) Runs() iter.Seq[param.Set] {
+	g := s.grid
+	return func(yield func(param.Set) bool) {
+		run := make(row, len(g.columns))
+		for i, combination := range g.combinations() {
+			if g.kept[i] {
+				g.extend(run, combination, nil)
+				g.dropIdle(run)
+				if !yield(g.set(run)) {
+					return
+				}
+			}
+		}
+		for _, added := range g.added {
+			if !yield(g.set(added)) {
+				return
+			}
+		}
+	}
+}
+
+// grid works on small numbers that stand for values, so that comparing a
+// million combinations with the rules is cheap.
+type grid struct {
+	columns          []column
+	axes             []axis // the file's parameters in its order; a constant has one value
+	needs            []need
+	exclude, include []rule
+
+	size  int    // combinations of the axes
+	kept  []bool // for each combination: is it a run?
+	added []row  // the runs that include adds
+	count int
+}
+
+// column numbers the distinct values of one parameter. Value 0 is the default.
+type column struct {
+	name    string
+	values  []any
+	numbers map[string]int
+}
+
+func newColumn(name string, def any) column {
+	c := column{name: name, numbers: map[string]int{}}
+	c.intern(def)
+	return c
+}
+
+func (c *column) intern(v any) int {
+	key := string(param.AppendKey(nil, v))
+	n, ok := c.numbers[key]
+	if !ok {
+		n = len(c.values)
+		c.numbers[key], c.values = n, append(c.values, v)
+	}
+	return n
+}
+
+// row holds the number of a value for each column.
+type row []int
+
+type cell struct{ column, value int }
+
+func (r row) has(cells []cell) bool {
+	for _, c := range cells {
+		if r[c.column] != c.value {
+			return false
+		}
+	}
+	return true
+}
+
+type axis struct {
+	column int
+	values []int
+	at     position
+}
+
+// need says that a column has an effect only in rows that have the cell.
+type need struct {
+	column int
+	on     cell
+}
+
+// rule is an entry of exclude or include.
+type rule struct {
+	at     position
+	cells  []cell
+	onAxes []cell // of an include: the cells that a combination can contradict
+}
+
+func (g *grid) axisOf(column int) int {
+	return slices.IndexFunc(g.axes, func(a axis) bool { return a.column == column })
+}
+
+// combinations yields the product of the axes, in one row that it reuses.
+func (g *grid) combinations() iter.Seq2[int, row] {
+	return func(yield func(int, row) bool) {
+		r := make(row, len(g.columns))
+		for _, a := range g.axes {
+			r[a.column] = a.values[0]
+		}
+		digit := make([]int, len(g.axes))
+		for i := 0; i < g.size && yield(i, r); i++ {
+			for j, a := range slices.Backward(g.axes) {
+				digit[j] = (digit[j] + 1) % len(a.values)
+				r[a.column] = a.values[digit[j]]
+				if digit[j] > 0 {
+					break
+				}
+			}
+		}
+	}
+}
+
+// extend sets run to the combination with every include that fits it, later
+// ones winning. It tells fits, if not nil, of each.
+func (g *grid) extend(run, combination row, fits func(include int)) {
+	copy(run, combination)
+	for i := range g.include {
+		if combination.has(g.include[i].onAxes) {
+			for _, c := range g.include[i].cells {
+				run[c.column] = c.value
+			}
+			if fits != nil {
+				fits(i)
+			}
+		}
+	}
+}
+
+// dropIdle resets the parameters that have no effect in run, such as momentum
+// under Adam, so that runs which would train alike are one.
+func (g *grid) dropIdle(run row) {
+	for _, n := range g.needs {
+		if run[n.on.column] != n.on.value {
+			run[n.column] = 0
+		}
+	}
+}
+
+func (g *grid) set(run row) param.Set {
+	set := make(param.Set, len(run))
+	for c, v := range run {
+		set[g.columns[c].name] = g.columns[c].values[v]
+	}
+	return set
+}

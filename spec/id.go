@@ -1,0 +1,34 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+// RunID names the run that trains with p on the data whose content has the
+// given digest: 16 hex digits, the same on every machine and in every release.
+func (s *Sweep) RunID(dataDigest string, p param.Set) string {
+	sum := sha256.Sum256(s.inputs(dataDigest, p))
+	return hex.EncodeToString(sum[:8])
+}
+
+// inputs is the canonical form of a run: a version line, then a "field value"
+// line for each input. A new input gets a new line, written only by sweeps that
+// use it, and a parameter at its default is left out, so neither changes the
+// ids of existing runs.
+func (s *Sweep) inputs(dataDigest string, p param.Set) []byte {
+	changed := param.Set{}
+	for name, v := range p {
+		if def, ok := s.defaults[name]; !ok || !param.Equal(v, def) {
+			changed[name] = v
+		}
+	}
+	b := append(make([]byte, 0, 384), "sweep run 1"...)
+	b = param.AppendKey(append(b, "\nname "...), s.Name)
+	b = param.AppendKey(append(b, "\nnet "...), s.Net)
+	b = param.AppendKey(append(b, "\ndata "...), dataDigest)
+	b = param.AppendKey(append(b, "\nparams "...), changed)
+	return append(b, '\n')
+}

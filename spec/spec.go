@@ -1,0 +1,118 @@
+// Package spec turns a sweep file into a validated value and the runs that it
+// declares. It reports every mistake at once, each with its place and its cure,
+// and opens nothing but the file itself.
+package spec
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Sweep is a sweep file that has been found valid.
+type Sweep struct {
+	Name       string
+	File       string // absolute
+	Source     []byte // the file as read, without overrides
+	Net        string
+	Method     string
+	Data       Data
+	Metric     Metric
+	RunsPerGPU int      // 0 means auto
+	Warnings   []string // each "file:line:col: what; cure"
+
+	grid     *grid
+	defaults map[string]any
+}
+
+// Data says what a sweep trains on.
+type Data struct {
+	// Train is "digits" for the embedded set, or else an absolute path, which
+	// need not exist.
+	Train string
+}
+
+// Metric is what runs are ranked by.
+type Metric struct {
+	Name     string
+	Maximize bool
+}
+
+// Load reads the sweep file at path and applies o. Its error is a Problems.
+func Load(path string, o Overrides) (*Sweep, error) {
+	source, err := readFile(path)
+	if err != nil {
+		return nil, Problems{{Source: path, Message: unreadable(path, err)}}
+	}
+	return parse(path, source, o)
+}
+
+// readFile stops one byte past the limit, so an endless file is refused too.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+}
+
+func unreadable(path string, err error) string {
+	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		return "this is a folder; name a sweep file"
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return "no such file; check the path"
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return "cannot read the file: " + err.Error() + "; check the path and its permissions"
+}
+
+// loader carries one file from its tree of nodes to a Sweep.
+type loader struct {
+	report
+	sweep *Sweep
+}
+
+func parse(path string, source []byte, o Overrides) (*Sweep, error) {
+	file, err := filepath.Abs(path)
+	if err != nil {
+		return nil, Problems{{Source: path, Message: unreadable(path, err)}}
+	}
+	l := &loader{sweep: &Sweep{File: file, Source: source}}
+	if root := l.readRoot(path, source); root != nil {
+		l.override(root, o)
+		l.readKeys(root)
+	}
+	if len(l.errors) > 0 {
+		return nil, l.errors.sorted()
+	}
+	for _, w := range l.warnings.sorted() {
+		l.sweep.Warnings = append(l.sweep.Warnings, w.String())
+	}
+	return l.sweep, nil
+}
+
+// readRoot returns the file's top mapping, or nil after reporting why not.
+func (l *loader) readRoot(path string, source []byte) *node {
+	start := position{path, 1, 1}
+	text, ok := l.decodeText(start, source)
+	if !ok {
+		return nil
+	}
+	root := l.readYAML(start, text)
+	switch {
+	case root == nil:
+	case root.isNull():
+		l.fail(start, "the file is empty; start with `net: mlp` and `data: digits`")
+	case root.kind != mappingNode:
+		l.fail(root.at, "the file holds %s; write one `key: value` a line, such as `net: mlp`", root)
+	default:
+		return root
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/sweep/sweep/internal/hyper"
+	"github.com/sweep/sweep/internal/param"
+)
+
+// word is a name that the file may use, and other names that people try for it.
+type word struct {
+	name    string
+	aliases []string
+}
+
+type vocabulary []word
+
+func wordsOf(names ...string) vocabulary {
+	v := make(vocabulary, len(names))
+	for i, name := range names {
+		v[i].name = name
+	}
+	return v
+}
+
+func (v vocabulary) has(name string) bool {
+	return slices.ContainsFunc(v, func(w word) bool { return w.name == name })
+}
+
+// nearest returns the name that typed is most likely a slip for, or "".
+func (v vocabulary) nearest(typed string) string {
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	best, least := "", tooFar
+	for _, w := range v {
+		for _, spelling := range append([]string{w.name}, w.aliases...) {
+			if d := slips(typed, spelling); d < least {
+				best, least = w.name, d
+			}
+		}
+	}
+	return best
+}
+
+const tooFar = 3
+
+// slips counts the edits from typed to known. Up to five letters allow one,
+// longer words two; two letters that changed places are one.
+func slips(typed, known string) int {
+	allowed := 2
+	if len(known) <= 5 {
+		allowed = 1
+	}
+	if len(typed) > len(known)+8 {
+		return tooFar
+	}
+	d := levenshtein.ComputeDistance(typed, known)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(known)))) {
+		d = 1
+	}
+	if d > allowed {
+		return tooFar
+	}
+	return d
+}
+
+// cure says what to write instead of an unknown name.
+func (v vocabulary) cure(typed string) string {
+	if i := strings.IndexAny(typed, ":="); i > 0 && v.has(strings.TrimSpace(typed[:i])) {
+		return "write `" + strings.TrimSpace(typed[:i]) + ": value`, with a space after the colon"
+	}
+	if name := v.nearest(typed); name != "" {
+		return "did you mean " + param.Quote(name) + "?"
+	}
+	names := make([]string, len(v))
+	for i, w := range v {
+		names[i] = w.name
+	}
+	return "choose " + hyper.Or(names)
+}
+
+// onlyKeys reports the keys of mapping n that are not known.
+func (r *report) onlyKeys(n *node, where string, known vocabulary) bool {
+	ok := true
+	for _, e := range n.entries {
+		if !known.has(e.key) {
+			r.fail(e.at, "unknown key %s in %s; %s", param.Quote(e.key), where, known.cure(e.key))
+			ok = false
+		}
+	}
+	return ok
+}
