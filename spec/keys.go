@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/sweep/sweep/internal/hyper"
 	"github.com/sweep/sweep/internal/param"
 )
@@ -139,7 +141,7 @@ func (l *loader) readName(root *node) string {
 	if utf8.RuneCountInString(name) > maxNameRunes {
 		l.fail(n.at, "name is too long; use at most %d characters", maxNameRunes)
 	}
-	return name
+	return norm.NFC.String(name) // macOS spells é in two parts; the ids must not differ
 }
 
 func (l *loader) readData(root *node) Data {

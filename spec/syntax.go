@@ -79,6 +79,10 @@ func (r *report) syntaxError(start position, text string, err error) {
 		r.fail(start.moved(i+1, tab+1), "YAML does not allow a tab in indentation; indent with spaces")
 		return
 	}
+	if strings.HasPrefix(lines[i], "```") {
+		r.fail(start.moved(i+1, 1), "a Markdown code fence is not YAML; remove the ``` lines")
+		return
+	}
 	what := errorPrefix.ReplaceAllString(err.Error(), "")
 	for _, c := range syntaxCures {
 		if strings.Contains(what, c.part) {

@@ -1,0 +1,202 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	utf "golang.org/x/text/encoding/unicode"
+
+	"github.com/sweep/sweep/internal/hyper"
+	"github.com/sweep/sweep/internal/param"
+)
+
+const head = "net: mlp\ndata: digits\n"
+
+func mustParse(t testing.TB, text string, set ...string) *Sweep {
+	t.Helper()
+	s, err := parse("f.yaml", []byte(text), Overrides{Set: set})
+	if err != nil {
+		t.Fatalf("%v\nin:\n%s", err, text)
+	}
+	return s
+}
+
+// changes describes each run by its values that are not the defaults.
+func changes(s *Sweep) string {
+	var runs []string
+	for p := range s.Runs() {
+		for name, def := range s.defaults {
+			if reflect.DeepEqual(p[name], def) {
+				delete(p, name)
+			}
+		}
+		runs = append(runs, param.Text(p))
+	}
+	return strings.Join(runs, " ")
+}
+
+func TestLoad(t *testing.T) {
+	dir, cwd := t.TempDir(), t.TempDir()
+	t.Chdir(cwd)
+	t.Setenv("HOME", "/home/u")
+	path := filepath.Join(dir, "my.grid.yaml")
+	for _, c := range []struct {
+		text string
+		o    Overrides
+		want Sweep
+	}{
+		{head, Overrides{}, Sweep{Name: "my.grid", Data: Data{"digits"}, Metric: Metric{"val_loss", false}, RunsPerGPU: 1}},
+		{
+			"net: MLP\nname: 1.10\ndata: {train: ./digits}\nmetric: val_accuracy\nruns_per_gpu: auto", Overrides{},
+			Sweep{Name: "1.10", Data: Data{dir + "/digits"}, Metric: Metric{"val_accuracy", true}},
+		},
+		{
+			"net: mlp\nname: no\ndata: ~/d\nmetric: {name: val_accuracy}\nruns_per_gpu: 010", Overrides{},
+			Sweep{Name: "no", Data: Data{"/home/u/d"}, Metric: Metric{"val_accuracy", true}, RunsPerGPU: 10},
+		},
+		{
+			"net: mlp\nmetric: train_loss", Overrides{Name: "a: b", Data: "d", RunsPerGPU: "4", Set: []string{"metric.goal=min"}},
+			Sweep{Name: "a: b", Data: Data{cwd + "/d"}, Metric: Metric{"train_loss", false}, RunsPerGPU: 4},
+		},
+		{
+			head, Overrides{Set: []string{"data=/x/../y", "metric.name=val_accuracy", "runs_per_gpu=auto"}},
+			Sweep{Name: "my.grid", Data: Data{"/y"}, Metric: Metric{"val_accuracy", true}},
+		},
+	} {
+		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Load(path, c.o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got.grid, got.defaults = nil, nil
+		c.want.File, c.want.Source, c.want.Net, c.want.Method = path, []byte(c.text), "mlp", "grid"
+		if !reflect.DeepEqual(*got, c.want) {
+			t.Errorf("got  %+v\nwant %+v", *got, c.want)
+		}
+	}
+}
+
+func TestLoadUnreadable(t *testing.T) {
+	dir := t.TempDir()
+	for path, want := range map[string]string{dir: "this is a folder", dir + "/none": "no such file"} {
+		_, err := Load(path, Overrides{})
+		if _, ok := errors.AsType[Problems](err); !ok || !strings.HasPrefix(err.Error(), path+": "+want) {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+}
+
+func TestSavedForms(t *testing.T) {
+	const text = "name: café\n" + head + "parameters:\n  # rates\n  lr: [1e-4, 0.01]\n"
+	encode := func(e encoding.Encoding) string {
+		s, err := e.NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s
+	}
+	for name, saved := range map[string]string{
+		"bom":             "\ufeff" + text,
+		"crlf":            strings.ReplaceAll(text, "\n", "\r\n"),
+		"cr":              strings.ReplaceAll(text, "\n", "\r"),
+		"decomposed":      strings.ReplaceAll(text, "é", "e\u0301"),
+		"dos_end":         text + "\x1a",
+		"utf16le":         encode(utf.UTF16(utf.LittleEndian, utf.UseBOM)),
+		"utf16be":         encode(utf.UTF16(utf.BigEndian, utf.UseBOM)),
+		"utf16_no_bom":    encode(utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)),
+		"windows1252":     encode(charmap.Windows1252),
+		"no_break_spaces": strings.ReplaceAll(text, " ", "\u00a0"),
+		"harmless_tabs":   strings.NewReplacer("  #", "\t\n\t#", ": ", ":\t").Replace(text),
+		"document_marks":  "---\n" + text + "---\n",
+		"json":            "{\n\t\"name\": \"café\", \"net\": \"mlp\", \"data\": \"digits\",\n\t\"parameters\": {\"lr\": [1e-4, 0.01]}\n}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if s := mustParse(t, saved); s.Name != "café" || changes(s) != "{lr: 0.0001} {lr: 0.01}" {
+				t.Errorf("got %q with %s", s.Name, changes(s))
+			}
+		})
+	}
+}
+
+func TestReadPlain(t *testing.T) {
+	for text, want := range map[string]any{
+		"010": int64(10), "1_000_000": int64(1e6), "0x10": int64(16), "+3": int64(3),
+		"1e-4": 1e-4, "1E3": 1e3, ".5": 0.5, "5.": 5.0, "1_000.5": 1000.5, "99999999999999999999": 1e20,
+		"yes": true, "Off": false, "~": nil,
+		"n": "n", "2024-01-02": "2024-01-02", "1:30": "1:30", "1_": "1_", "inf": "inf", "1e999": "1e999",
+	} {
+		if got := readPlain(text); got != want {
+			t.Errorf("%s: got %#v, want %#v", text, got, want)
+		}
+	}
+}
+
+func TestDocsAreInStep(t *testing.T) {
+	b, err := os.ReadFile("../docs/sweep-file.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := string(b)
+	for _, k := range keys {
+		if !regexp.MustCompile("(?m)^\\| `" + k.name + "` .*" + regexp.QuoteMeta(k.doc)).MatchString(page) {
+			t.Errorf("no row says of %s: %s", k.name, k.doc)
+		}
+	}
+	for _, p := range hyper.Params("mlp") {
+		if row := fmt.Sprintf("| `%s` | `%s` | %s |", p.Name, param.Text(p.Default), p.Doc); !strings.Contains(page, row) {
+			t.Errorf("no row starts with %s", row)
+		}
+	}
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```\n\nThis gives (\\d+) runs").FindAllStringSubmatch(page, -1)
+	if len(examples) != strings.Count(page, "```yaml") {
+		t.Error("an example does not say how many runs it gives")
+	}
+	for _, m := range examples {
+		if s := mustParse(t, m[1]); fmt.Sprint(s.Count()) != m[2] || len(s.Warnings) > 0 {
+			t.Errorf("got %d runs and warnings %q from:\n%s", s.Count(), s.Warnings, m[1])
+		}
+	}
+}
+
+// These ids are in people's databases: a change here repeats all their runs.
+func TestRunIDsAreFrozen(t *testing.T) {
+	s := mustParse(t, head+`name: golden
+include:
+  - {seed: 0}
+  - {lr: 1e-5, hidden: [256, 64], epochs: 3, batch_size: 32, seed: -1}
+  - {optimizer: sgd, momentum: 0.9, lr: 1, weight_decay: 0.01, hidden: [], precision: fp32}
+`)
+	runs := slices.Collect(s.Runs())
+	const form = "sweep run 1\nname \"golden\"\nnet \"mlp\"\ndata \"abc\"\nparams %s\n"
+	for i, want := range []struct{ id, params string }{
+		{"cfc2dd79e22d4c16", `{}`},
+		{"37839e365b86d825", `{"batch_size":32,"epochs":3,"hidden":[256,64],"lr":1e-5,"seed":-1}`},
+		{"7f022d7b2252e489", `{"hidden":[],"lr":1,"momentum":0.9,"optimizer":"sgd","precision":"fp32","weight_decay":0.01}`},
+	} {
+		if got := string(s.inputs("abc", runs[i])); got != fmt.Sprintf(form, want.params) {
+			t.Errorf("run %d has the form %q", i, got)
+		}
+		if got := s.RunID("abc", runs[i]); got != want.id {
+			t.Errorf("run %d: got %s, want %s", i, got, want.id)
+		}
+	}
+	const defaults = `{"batch_size":128,"epochs":10,"hidden":[128],"lr":0.001,"momentum":0.0,"optimizer":"adamw","precision":"tf32","seed":0,"weight_decay":0.0}`
+	old, err := param.ParseJSON([]byte(defaults))
+	if err != nil || s.RunID("abc", old) != s.RunID("abc", nil) {
+		t.Errorf("a default has changed from %s (%v)", defaults, err)
+	}
+	if s.RunID("abc", param.Set{"lr": 1.0, "epochs": 10.0}) != s.RunID("abc", param.Set{"lr": int64(1)}) {
+		t.Error("1 and 1.0 give different ids")
+	}
+}
