@@ -1,0 +1,82 @@
+package device
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A name picks GPUs in --devices and CUDA_VISIBLE_DEVICES: a card's index, or
+// a prefix of a card's or MIG instance's UUID.
+type name struct {
+	text  string
+	index int // -1 for a UUID
+}
+
+func parseName(text string) (n name, ok bool) {
+	text = strings.TrimSpace(text)
+	if index, err := strconv.ParseUint(text, 10, 31); err == nil {
+		return name{text, int(index)}, true
+	}
+	return name{text, -1}, hasPrefixFold(text, gpuPrefix) || hasPrefixFold(text, migPrefix)
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+// find returns the devices that n names, if any; an index counts along cards.
+// Its error is for a prefix of several UUIDs.
+func (n name) find(cards []card) ([]Device, error) {
+	if n.index >= len(cards) {
+		return nil, nil
+	}
+	if n.index >= 0 {
+		return cards[n.index].units(), nil
+	}
+	var found []Device
+	var ids []string
+	for _, c := range cards {
+		if hasPrefixFold(c.ID, n.text) {
+			found, ids = c.units(), append(ids, c.ID)
+		}
+		for _, instance := range c.instances {
+			if hasPrefixFold(instance.ID, n.text) {
+				found, ids = []Device{instance}, append(ids, instance.ID)
+			}
+		}
+	}
+	if len(ids) > 1 {
+		return nil, fmt.Errorf("%q is the start of %s; give more of the UUID", n.text, strings.Join(ids, " and "))
+	}
+	return found, nil
+}
+
+// visibleDevices reads a value of CUDA_VISIBLE_DEVICES as CUDA does: an entry
+// that names nothing ends the list, and forbidden cards are not counted.
+func visibleDevices(value string, cards []card) (devices []Device, byIndex bool) {
+	cards = slices.DeleteFunc(slices.Clone(cards), func(c card) bool { return c.forbidden })
+	for entry := range strings.SplitSeq(value, ",") {
+		n, ok := parseName(entry)
+		if !ok {
+			break
+		}
+		found, _ := n.find(cards)
+		if len(found) == 0 {
+			break
+		}
+		devices = union(devices, found)
+		byIndex = byIndex || n.index >= 0
+	}
+	return devices, byIndex
+}
+
+func union(devices, more []Device) []Device {
+	for _, d := range more {
+		if !slices.Contains(devices, d) {
+			devices = append(devices, d)
+		}
+	}
+	return devices
+}
