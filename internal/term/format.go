@@ -1,0 +1,63 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// Bar draws a fraction in width cells. It is full only from 1 up; NaN counts as 0.
+func Bar(fraction float64, width int) string {
+	width = max(width, 0)
+	filled := 0
+	if fraction > 0 {
+		filled = int(min(fraction, 1) * float64(width))
+	}
+	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+}
+
+// Duration shows d, rounded to seconds, in its two largest units: 4s, 3m05s,
+// 2h10m, 3d4h. A negative one is 0s.
+func Duration(d time.Duration) string {
+	const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
+	switch s := int64(max(d, 0).Round(time.Second) / time.Second); {
+	case s < minute:
+		return fmt.Sprintf("%ds", s)
+	case s < hour:
+		return fmt.Sprintf("%dm%02ds", s/minute, s%minute)
+	case s < day:
+		return fmt.Sprintf("%dh%02dm", s/hour, s%hour/minute)
+	default:
+		return fmt.Sprintf("%dd%dh", s/day, s%day/hour)
+	}
+}
+
+// Table returns a line for the header, unless that is empty, and one for each
+// row, with columns aligned by display width. Cells are Cleaned, so Paint the
+// lines, not the cells. Rows may differ in length.
+func Table(header []string, rows [][]string) []string {
+	const gap = 2
+	if len(header) > 0 {
+		rows = append([][]string{header}, rows...)
+	}
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], runewidth.StringWidth(Clean(cell)))
+		}
+	}
+	lines := make([]string, len(rows))
+	for n, row := range rows {
+		var b strings.Builder
+		for i, cell := range row {
+			b.WriteString(runewidth.FillRight(Clean(cell), widths[i]+gap))
+		}
+		lines[n] = strings.TrimRight(b.String(), " ")
+	}
+	return lines
+}
