@@ -1,0 +1,45 @@
+PREFIX ?= /usr/local
+
+# go-nvml wraps every NVML call, the deprecated ones too.
+export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
+export CGO_ENABLED := 1
+
+commit := $(shell git rev-parse HEAD 2>/dev/null)
+build := go build -ldflags '-s -w -X github.com/sweep/sweep/internal/build.commit=$(commit)'
+
+.PHONY: all bin/sweep bin/sweep-cuda demo test lint install clean
+
+all: bin/sweep bin/sweep-cuda
+
+include gpuops/cuda.mk
+
+bin/sweep:
+	$(build) -o $@ ./cmd/sweep
+
+bin/sweep-cuda:
+ifeq ($(CUDA_INCLUDE),)
+	@rm -f $@; echo "skipped $@, which trains built-in nets on GPUs: no CUDA 12 or 13 headers found; install the CUDA toolkit or set CUDA_HOME"
+else
+	$(CUDA_ENV) $(build) -tags cuda -o $@ ./cmd/sweep-cuda
+endif
+
+demo: all
+	rm -rf build/demo
+	bin/sweep run examples/sweeps/digits.yaml --db build/demo/sweep.db $(if $(CUDA_INCLUDE),,--devices cpu)
+
+test:
+	go test -count=1 ./...
+
+lint: need-cuda
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
+	go vet ./...
+	$(CUDA_ENV) go vet -tags cuda ./...
+	golangci-lint run
+	$(CUDA_ENV) golangci-lint run --build-tags cuda
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/sweep $(if $(CUDA_INCLUDE),bin/sweep-cuda) "$(DESTDIR)$(PREFIX)/bin"
+
+clean:
+	rm -rf bin build

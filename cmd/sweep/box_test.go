@@ -1,0 +1,261 @@
+package main
+
+import (
+	"bytes"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/sweep/sweep/internal/fakegpu"
+	"github.com/sweep/sweep/internal/proc"
+)
+
+// The tests of this package run the real programs, as a user does.
+
+const root = "../.."
+
+// binDir holds sweep, and not sweep-cuda.
+var binDir string
+
+func TestMain(m *testing.M) {
+	code, err := withBinaries(m.Run)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func withBinaries(run func() int) (int, error) {
+	dir, err := os.MkdirTemp("", "sweep-test-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	binDir = filepath.Join(dir, "bin")
+	if out, err := exec.Command("go", "build", "-o", binDir+"/sweep", ".").CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("building sweep: %w\n%s", err, out)
+	}
+	return run(), nil
+}
+
+// baseEnv is the user's environment, less whatever would steer sweep.
+func baseEnv() []string {
+	return []string{
+		"PATH=" + binDir + ":" + os.Getenv("PATH"),
+		"SWEEP_CACHE_DIR=" + filepath.Join(binDir, "..", "cache"),
+	}
+}
+
+// box is a working directory and an environment to run sweep in.
+type box struct {
+	t   *testing.T
+	dir string
+	env []string
+	*fakegpu.Machine
+}
+
+// newBox starts a parallel test on a machine with that many simulated GPUs. At
+// the test's end, no process that was started in the box may be left.
+func newBox(t *testing.T, gpus int) *box {
+	t.Parallel()
+	b := &box{t: t, dir: t.TempDir(), Machine: fakegpu.New(t, gpus)}
+	b.env = append(append(baseEnv(), b.Env()...), "HOME="+b.dir, "BOX="+b.dir)
+	t.Cleanup(func() {
+		defer func() { proc.Signal(b.processes(), syscall.SIGKILL) }()
+		if !t.Failed() {
+			b.eventually("no process is left", func() bool { return len(b.processes()) == 0 })
+		}
+	})
+	return b
+}
+
+// processes lists the living processes that were started in the box.
+func (b *box) processes() []int {
+	var pids []int
+	for _, p := range proc.All() {
+		if !p.Zombie && p.HasEnv("BOX="+b.dir) {
+			pids = append(pids, p.PID)
+		}
+	}
+	return pids
+}
+
+func (b *box) path(name string) string { return filepath.Join(b.dir, name) }
+
+func (b *box) write(name, text string) {
+	b.t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(b.path(name)), 0o755), os.WriteFile(b.path(name), []byte(text), 0o755)); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// read returns "" for a file that is not there yet.
+func (b *box) read(name string) string {
+	text, _ := os.ReadFile(b.path(name))
+	return string(text)
+}
+
+// onPath puts a shell script ahead of everything on PATH.
+func (b *box) onPath(name, script string) {
+	b.write("bin/"+name, "#!/bin/sh\n"+script+"\n")
+	b.env = append(b.env, "PATH="+b.path("bin")+":"+binDir+":"+os.Getenv("PATH"))
+}
+
+type syncBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (s *syncBuffer) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.Write(p)
+}
+
+func (s *syncBuffer) String() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.String()
+}
+
+// process is a sweep command; output has both its streams.
+type process struct {
+	b      *box
+	cmd    *exec.Cmd
+	output syncBuffer
+}
+
+func (b *box) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(binDir+"/sweep", args...)
+	cmd.Dir, cmd.Env = b.dir, b.env
+	return cmd
+}
+
+func (b *box) start(args ...string) *process { return b.startCommand(b.command(args...)) }
+
+func (b *box) startCommand(cmd *exec.Cmd) *process {
+	b.t.Helper()
+	p := &process{b: b, cmd: cmd}
+	cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	if err := cmd.Start(); err != nil {
+		b.t.Fatal(err)
+	}
+	b.t.Cleanup(func() {
+		if b.t.Failed() {
+			b.t.Logf("%v printed:\n%s", cmd.Args[1:], &p.output)
+		}
+	})
+	return p
+}
+
+func (p *process) signal(sig syscall.Signal) {
+	p.b.t.Helper()
+	if err := p.cmd.Process.Signal(sig); err != nil {
+		p.b.t.Fatal(err)
+	}
+}
+
+// patience only bounds a test that would otherwise hang.
+const patience = 3 * time.Minute
+
+// exits waits for the process, and checks its exit code (-1 if it was killed).
+func (p *process) exits(code int) *process {
+	p.b.t.Helper()
+	timer := time.AfterFunc(patience, func() { _ = p.cmd.Process.Signal(syscall.SIGQUIT) })
+	defer timer.Stop()
+	_ = p.cmd.Wait()
+	if got := p.cmd.ProcessState.ExitCode(); got != code {
+		p.b.t.Fatalf("%v: exit code %d, want %d", p.cmd.Args[1:], got, code)
+	}
+	return p
+}
+
+// says waits until the process has printed each text.
+func (p *process) says(texts ...string) *process {
+	p.b.t.Helper()
+	for _, text := range texts {
+		if p.cmd.ProcessState != nil && !strings.Contains(p.output.String(), text) {
+			p.b.t.Fatalf("%v did not print %q", p.cmd.Args[1:], text)
+		}
+		p.b.eventually("it prints "+text, func() bool { return strings.Contains(p.output.String(), text) })
+	}
+	return p
+}
+
+func (b *box) eventually(what string, holds func() bool) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// query returns rows as the sqlite3 shell prints them: cells joined by |.
+func query(path, text string) (string, error) {
+	db, err := sql.Open("sqlite", "file:"+path+"?mode=rw&_pragma=busy_timeout(10000)")
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	rows, err := db.Query(text)
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close()
+	var lines []string
+	for columns, _ := rows.Columns(); rows.Next(); {
+		cells, into := make([]string, len(columns)), make([]any, len(columns))
+		for i := range into {
+			into[i] = new(sql.NullString)
+		}
+		if err := rows.Scan(into...); err != nil {
+			return "", err
+		}
+		for i := range into {
+			cells[i] = into[i].(*sql.NullString).String
+		}
+		lines = append(lines, strings.Join(cells, "|"))
+	}
+	return strings.Join(lines, "\n"), rows.Err()
+}
+
+func (b *box) query(text string) string {
+	b.t.Helper()
+	rows, err := query(b.path("sweep.db"), text)
+	if err != nil {
+		b.t.Fatalf("%s: %v", text, err)
+	}
+	return rows
+}
+
+func (b *box) expect(text, want string) {
+	b.t.Helper()
+	if got := b.query(text); got != want {
+		b.t.Errorf("%s\ngot:\n%s\nwant:\n%s", text, got, want)
+	}
+}
+
+func (b *box) await(text, want string) {
+	b.t.Helper()
+	b.eventually(text+" gives "+want, func() bool {
+		got, err := query(b.path("sweep.db"), text)
+		return err == nil && got == want
+	})
+}
+
+const (
+	states = `SELECT state, count(*) FROM runs WHERE current GROUP BY 1`
+	// overlaps counts pairs of attempts that had one device at one time.
+	overlaps = `SELECT count(*) FROM attempts a JOIN attempts b ON a.device = b.device AND a.run_id < b.run_id
+		WHERE a.started_at < b.ended_at AND b.started_at < a.ended_at`
+)

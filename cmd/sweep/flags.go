@@ -1,0 +1,106 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/spec"
+)
+
+// flagsFirst moves the subcommand to the front and its arguments behind its
+// flags: urfave/cli stops reading flags at the first argument.
+func flagsFirst(app *cli.App, args []string) ([]string, error) {
+	takesValue := map[string]bool{}
+	for _, command := range app.Commands {
+		for _, flag := range command.Flags {
+			for _, name := range flag.Names() {
+				takesValue[name] = flag.(cli.DocGenerationFlag).TakesValue()
+			}
+		}
+	}
+	var flags, words []string
+	for i := 1; i < len(args); i++ {
+		arg := args[i]
+		switch {
+		case arg == "--":
+			words, i = append(words, args[i+1:]...), len(args)
+		case len(arg) < 2 || arg[0] != '-':
+			words = append(words, arg)
+		case !takesValue[strings.TrimLeft(arg, "-")]:
+			flags = append(flags, arg)
+		case i+1 == len(args):
+			return nil, usage("%s needs a value", arg)
+		default:
+			flags, i = append(flags, arg, args[i+1]), i+1
+		}
+	}
+	if len(words) == 0 || app.Command(words[0]) == nil {
+		return slices.Concat(args[:1], words, flags), nil
+	}
+	return slices.Concat(args[:1], words[:1], flags, []string{"--"}, words[1:]), nil
+}
+
+func badFlag(c *cli.Context, err error, _ bool) error {
+	return usage("%v; see `%s --help`", err, c.Command.HelpName)
+}
+
+func unknownCommand(c *cli.Context) error {
+	if !c.Args().Present() {
+		return cli.ShowAppHelp(c)
+	}
+	var names []string
+	for _, command := range c.App.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return usage("unknown command %q; choose from %s", c.Args().First(), strings.Join(names, ", "))
+}
+
+// arguments checks how many the command was given.
+func arguments(c *cli.Context, least, most int) error {
+	if c.NArg() < least || c.NArg() > most {
+		return usage("usage: %s [flags] %s", c.Command.HelpName, c.Command.ArgsUsage)
+	}
+	return nil
+}
+
+func dbFlag() cli.Flag {
+	return &cli.StringFlag{Name: "db", Value: defaultDB, EnvVars: []string{"SWEEP_DB"}, TakesFile: true, Usage: "the results database, at `PATH`"}
+}
+
+const defaultDB = "sweep.db"
+
+func dbPath(c *cli.Context) string {
+	if path := c.String("db"); path != "" {
+		return path
+	}
+	return defaultDB
+}
+
+// fileFlags are those that change a sweep file.
+func fileFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "name", Usage: "store the sweep under `NAME`"},
+		&cli.StringFlag{Name: "data", TakesFile: true, Usage: "train on the data at `PATH`"},
+		&cli.StringFlag{Name: "runs-per-gpu", Usage: "put `N` runs on each GPU at once, or auto"},
+		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "change a parameter or key of the file, as `KEY=VALUE` in YAML"},
+	}
+}
+
+// loadSweep reads the file that is the command's argument, with fileFlags applied.
+func loadSweep(c *cli.Context) (*spec.Sweep, error) {
+	if err := arguments(c, 1, 1); err != nil {
+		return nil, err
+	}
+	sweep, err := spec.Load(c.Args().First(), spec.Overrides{
+		Name: c.String("name"), Data: c.String("data"), RunsPerGPU: c.String("runs-per-gpu"), Set: c.StringSlice("set"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range sweep.Warnings {
+		warn(c, "%s", warning)
+	}
+	return sweep, nil
+}

@@ -1,0 +1,118 @@
+// Package executor owns processes: the supervisor that serves one slot, and the
+// trainers that it starts on the slot's devices.
+//
+// A supervisor never touches CUDA. It holds its cards' locks while it has work,
+// and nothing that it started outlives it.
+package executor
+
+import (
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/internal/wire"
+)
+
+// killPatience is how long a process may take to die. Tearing down a large
+// CUDA context takes seconds; one stuck in the driver never ends.
+const killPatience = 20 * time.Second
+
+// Peer is a child process that speaks the protocol.
+type Peer struct {
+	*wire.Outbox
+	child *proc.Child
+}
+
+// Exit is how a peer ended.
+type Exit struct {
+	Status proc.Status
+	// Output is the start of whatever else it printed.
+	Output string
+}
+
+// Launch starts a supervisor on this host. Another goroutine calls handle with
+// each of its events in order, and then gone.
+func Launch(setup wire.Setup, handle func(wire.Event), gone func(Exit)) (*Peer, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	options := proc.Options{Path: self, Argv: []string{self, wire.SuperviseCommand}, Outlive: true}
+	return startPeer(options, setup, handle, gone)
+}
+
+// startPeer puts the protocol's pipes in front of options.Files.
+func startPeer(options proc.Options, setup wire.Setup, handle func(wire.Event), gone func(Exit)) (*Peer, error) {
+	var ours, theirs []*os.File
+	defer func() { closeAll(theirs) }()
+	for fd := range 3 {
+		r, w, err := os.Pipe()
+		if err != nil {
+			closeAll(ours)
+			return nil, err
+		}
+		if fd == 0 {
+			r, w = w, r
+		}
+		ours, theirs = append(ours, r), append(theirs, w)
+	}
+	options.Files = append(theirs[:3:3], options.Files...)
+	child, err := proc.Start(options)
+	if err != nil {
+		closeAll(ours)
+		return nil, err
+	}
+	p := &Peer{Outbox: wire.NewOutbox(ours[0]), child: child}
+	p.Send(wire.Request{Setup: &setup})
+	go func() {
+		var output head
+		var stderr sync.WaitGroup
+		stderr.Go(func() { _, _ = io.Copy(&output, ours[2]) })
+		wire.Read(ours[1], &output, handle)
+		stderr.Wait()
+		<-child.Done
+		closeAll(ours)
+		gone(Exit{Status: child.Status, Output: strings.TrimSpace(output.text.String())})
+	}()
+	return p, nil
+}
+
+// Kill ends the peer and its descendants without a word.
+func (p *Peer) Kill() { p.child.Signal(syscall.SIGKILL) }
+
+// Exited is closed once the peer's process has ended.
+func (p *Peer) Exited() <-chan struct{} { return p.child.Done }
+
+// wait reports whether the peer's process ended within patience.
+func (p *Peer) wait(patience time.Duration) bool {
+	select {
+	case <-p.child.Done:
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}
+
+// head keeps the start of what is written to it: the first error is the cause.
+type head struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (h *head) Write(b []byte) (int, error) {
+	const limit = 4 << 10
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.text.Write(b[:min(len(b), limit-h.text.Len())])
+	return len(b), nil
+}

@@ -1,0 +1,148 @@
+// Package coordinator is the loop of `sweep run`. It tells the planner what the
+// slots report, carries out what the planner decides, and records both.
+package coordinator
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/sweep/sweep/internal/dataset"
+	"github.com/sweep/sweep/internal/device"
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/internal/term"
+	"github.com/sweep/sweep/planner"
+	"github.com/sweep/sweep/results"
+	"github.com/sweep/sweep/spec"
+)
+
+// Options is everything that a sweep needs, already validated.
+type Options struct {
+	Sweep   *spec.Sweep
+	Data    *dataset.Set
+	Devices []device.Device
+	DB      *results.DB
+	Screen  *term.Screen
+	Signals <-chan os.Signal
+}
+
+// Result says why a sweep stopped short. It is zero if it ran to its end.
+type Result struct {
+	Signal os.Signal
+	Halt   *failure.Failure
+}
+
+type coordinator struct {
+	Options
+	Result
+	writer   *results.Writer
+	planner  *planner.Planner
+	runs     map[string]*run // those that have work left, or had it at the start
+	slots    []*slot
+	inbox    chan func() // work that other goroutines hand to the loop
+	progress progress
+}
+
+const (
+	redrawEvery = 100 * time.Millisecond
+	// maxBacklog is how far the database may fall behind before the slots are
+	// made to wait for it.
+	maxBacklog = 500_000
+)
+
+// Run does what is missing of a sweep. When it returns, no process that it
+// started is left.
+func Run(o Options) (Result, error) {
+	if err := proc.Adopt(); err != nil {
+		return Result{}, err
+	}
+	c := &coordinator{Options: o, runs: map[string]*run{}, inbox: make(chan func(), 1024)}
+	c.planner = planner.New(planner.Options{RunsPerSlot: o.Sweep.RunsPerGPU, Packs: true})
+	var err error
+	c.writer, err = o.DB.Own(results.Definition{
+		Name: o.Sweep.Name, File: o.Sweep.File, Source: string(o.Sweep.Source), Method: o.Sweep.Method,
+		Metric: o.Sweep.Metric.Name, Maximize: o.Sweep.Metric.Maximize,
+	}, func() {
+		o.Screen.Printf("another program holds the database's write lock; results wait in memory until it lets go")
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if err = c.register(); err == nil {
+		c.addSlots()
+		c.announce()
+		c.loop()
+		c.closeSlots()
+		c.Screen.Live(nil)
+	}
+	var halt string
+	if c.Halt != nil {
+		halt = c.Halt.Error()
+	}
+	return c.Result, errors.Join(err, c.writer.Close(halt))
+}
+
+func (c *coordinator) loop() {
+	ticker := time.NewTicker(redrawEvery)
+	defer ticker.Stop()
+	for {
+		c.planner.Plan()
+		c.catchUp()
+		if c.planner.Finished() {
+			return
+		}
+		inbox := c.inbox
+		if c.writer.Backlog() > maxBacklog {
+			inbox = nil
+		}
+		select {
+		case work := <-inbox:
+			work()
+			// Plan once for all that has arrived: a pack ends as many events.
+			for range len(inbox) {
+				c.catchUp()
+				(<-inbox)()
+			}
+			c.catchUp()
+		case <-ticker.C:
+			c.show()
+		case c.Signal = <-c.Signals:
+			return
+		case <-c.writer.Broken():
+			return
+		}
+	}
+}
+
+// catchUp carries out the planner's decisions, and any that follow from them.
+func (c *coordinator) catchUp() {
+	for actions := c.planner.Actions(); len(actions) > 0; actions = c.planner.Actions() {
+		for _, action := range actions {
+			c.carryOut(action)
+		}
+	}
+}
+
+func (c *coordinator) carryOut(a planner.Action) {
+	switch a.Verb {
+	case planner.Claim:
+		c.claim(c.slots[a.Slot], a.Ticket)
+	case planner.Release:
+		c.slots[a.Slot].release()
+	case planner.Start:
+		c.start(c.slots[a.Slot], a)
+	case planner.Requeue:
+		for _, id := range a.Runs {
+			c.settle(c.runs[id], results.Pending, "")
+		}
+	case planner.Fail:
+		for _, id := range a.Runs {
+			c.settle(c.runs[id], results.Failed, "")
+		}
+	case planner.Retire:
+		c.retire(c.slots[a.Slot], a.Why)
+	case planner.Halt:
+		c.Halt = a.Why
+	}
+}

@@ -1,0 +1,41 @@
+package failure
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// initError is what gorgonia.org/cu prints before it exits, when cuInit fails.
+var initError = regexp.MustCompile(`Error in initialization, .* details on: (?:UnknownErrorCode:(\d+)|(\w+))`)
+
+// initNames are that package's names for the results that cuInit can give.
+var initNames = map[string]int{
+	"InvalidValue": 1, "OutOfMemory": 2, "NotInitialized": 3, "Deinitialized": 4, "NoDevice": 100,
+	"InvalidDevice": 101, "MapFailed": 205, "EccUncorrectable": 214, "OperatingSystem": 304,
+	"SystemNotReady": 802, "SystemDriverMismatch": 803, "CompatNotSupportedOnDevice": 804, "Unknown": 999,
+}
+
+// AtStartUp reads what sweep-cuda printed when it ended before its main
+// function ran. It returns nil if the output says nothing of the kind.
+func AtStartUp(output string) *Failure {
+	if m := initError.FindStringSubmatch(output); m != nil {
+		code, err := strconv.Atoi(m[1])
+		if err != nil {
+			code = initNames[m[2]]
+		}
+		if code == 0 {
+			return New(Driver, "cuInit failed with %s", m[2])
+		}
+		return CUDA(code, "cuInit")
+	}
+	line, _, _ := strings.Cut(output, "\n")
+	switch {
+	case strings.Contains(line, "libcuda.so") && strings.Contains(line, "cannot open shared object"):
+		return New(Driver, "the driver's library is missing: %s", line).
+			WithHint("install the NVIDIA driver; in a container, give it the compute capability (NVIDIA_DRIVER_CAPABILITIES)")
+	case strings.Contains(line, "undefined symbol: cu"):
+		return New(Driver, "the driver is too old: %s", line)
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+// Package proc starts child processes and makes sure that none of their
+// descendants is left behind.
+package proc
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Options describes a process to start.
+type Options struct {
+	Path string
+	Argv []string
+	Env  []string
+	Dir  string
+	// Files become descriptors 0, 1, 2 and so on.
+	Files []*os.File
+	// Outlive lets the child survive this process, to clean up after it.
+	Outlive bool
+}
+
+// Child is a started process, the leader of a session of its own.
+type Child struct {
+	PID int
+	// Done is closed once the process has exited and Status is set.
+	Done   chan struct{}
+	Status Status
+}
+
+// Status is how a process ended: by a signal, or else with a code.
+type Status struct {
+	Code   int
+	Signal syscall.Signal
+}
+
+// OK reports whether the process exited with code 0.
+func (s Status) OK() bool { return s == Status{} }
+
+func (s Status) String() string {
+	if s.Signal != 0 {
+		return fmt.Sprintf("was killed by %s (%s)", unix.SignalName(s.Signal), s.Signal)
+	}
+	return fmt.Sprintf("exited with code %d", s.Code)
+}
+
+// started holds the children that a goroutine is waiting on. Any other child
+// of this process is an orphan that it has adopted.
+var started = struct {
+	sync.Mutex
+	pids map[int]bool
+}{pids: map[int]bool{}}
+
+// Start starts a process. A program that calls Orphans starts all its children
+// this way, or they would be taken for orphans.
+func Start(o Options) (*Child, error) {
+	sys := &syscall.SysProcAttr{Setsid: true}
+	if !o.Outlive {
+		// This fires when the starting thread ends. Go ends a thread only when a
+		// goroutine exits while locked to it, which no parent of ours does.
+		sys.Pdeathsig = syscall.SIGKILL
+	}
+	started.Lock()
+	defer started.Unlock()
+	p, err := os.StartProcess(o.Path, o.Argv, &os.ProcAttr{Dir: o.Dir, Env: o.Env, Files: o.Files, Sys: sys})
+	if err != nil {
+		return nil, err
+	}
+	c := &Child{PID: p.Pid, Done: make(chan struct{})}
+	started.pids[c.PID] = true
+	go c.wait(p)
+	return c, nil
+}
+
+func (c *Child) wait(p *os.Process) {
+	defer close(c.Done)
+	state, err := p.Wait()
+	started.Lock()
+	delete(started.pids, c.PID)
+	started.Unlock()
+	if err != nil {
+		c.Status.Code = -1
+	} else if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		c.Status.Signal = status.Signal()
+	} else {
+		c.Status.Code = status.ExitStatus()
+	}
+}
+
+// Exited reports whether Done is closed.
+func (c *Child) Exited() bool {
+	select {
+	case <-c.Done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Signal sends sig to the child and all its descendants.
+func (c *Child) Signal(sig syscall.Signal) {
+	if !c.Exited() {
+		Signal([]int{c.PID}, sig)
+	}
+}

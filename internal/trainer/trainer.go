@@ -1,0 +1,172 @@
+// Package trainer is the process that trains built-in networks for a
+// supervisor. It keeps one device open, serves run after run, takes new runs
+// between epochs, and exits after any device error that is not a lack of memory.
+package trainer
+
+import (
+	"encoding/json"
+	"io"
+	"runtime"
+	"slices"
+
+	"github.com/sweep/sweep/gpuops"
+	"github.com/sweep/sweep/internal/build"
+	"github.com/sweep/sweep/internal/dataset"
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/wire"
+	"github.com/sweep/sweep/nets"
+)
+
+// Opener opens the process's device. With sync it waits for each kernel.
+type Opener func(sync bool) (*gpuops.Device, error)
+
+type server struct {
+	out     *json.Encoder
+	trainer *nets.Trainer
+	live    []*run
+}
+
+type run struct {
+	job wire.Job
+	*nets.Run
+}
+
+// Serve speaks the protocol until in closes, and returns the exit code.
+func Serve(in io.Reader, out io.Writer, open Opener) int {
+	// A CUDA context belongs to the thread that made it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	s := &server{out: json.NewEncoder(out)}
+	requests := wire.Requests(in)
+	first := <-requests
+	if first.Setup == nil {
+		return 2
+	}
+	err := s.setUp(first.Setup, open)
+	if err == nil {
+		err = s.serve(requests)
+	}
+	if err != nil {
+		s.emit(wire.Event{Fault: failure.From(err, failure.Exit)})
+		return 1
+	}
+	return 0
+}
+
+// emit ignores errors: without a supervisor, the input closes too.
+func (s *server) emit(e wire.Event) { _ = s.out.Encode(e) }
+
+func (s *server) setUp(setup *wire.Setup, open Opener) error {
+	if !build.Same(setup.Build, build.ID()) {
+		return failure.New(failure.Exit, "sweep is build %s, but its trainer is build %s", setup.Build, build.ID()).
+			WithHint("build and install sweep and sweep-cuda together, with `make install`")
+	}
+	data, err := dataset.Open(setup.Data)
+	if err != nil {
+		return err
+	}
+	device, err := open(setup.Sync)
+	if err != nil {
+		return err
+	}
+	if s.trainer, err = nets.NewTrainer(device, data); err != nil {
+		return err
+	}
+	ready := wire.Granted{Backend: "fp32"}
+	if setup.Devices[0].IsCPU() {
+		ready.Backend = "cpu"
+	} else if device.TensorCores() {
+		ready.Backend = "tf32"
+	}
+	if ready.FreeBytes, _, err = device.Memory(); err != nil {
+		return err
+	}
+	s.emit(wire.Event{Granted: &ready})
+	return nil
+}
+
+func (s *server) serve(requests <-chan wire.Request) error {
+	for {
+		var req wire.Request
+		open := true
+		if len(s.live) == 0 {
+			req, open = <-requests
+		} else {
+			select {
+			case req, open = <-requests:
+			default:
+			}
+		}
+		var err error
+		switch {
+		case !open:
+			return nil
+		case req.Start != nil:
+			err = s.start(req.Start.Jobs)
+		case req.Stop != nil:
+			s.stop(req.Stop)
+		case len(s.live) > 0:
+			err = s.epoch()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) start(jobs []wire.Job) error {
+	for _, job := range jobs {
+		added, err := s.trainer.Add(*job.Net)
+		if err == nil {
+			s.live = append(s.live, &run{job: job, Run: added})
+			continue
+		}
+		why := failure.From(err, failure.Exit)
+		if why.Kind != failure.OutOfMemory {
+			return err
+		}
+		ended := wire.Ended{Runs: []string{job.Run}, Outcome: wire.Failed, Failure: why}
+		if len(s.live) > 0 { // it may fit once the others have ended
+			ended.Outcome, ended.Failure = wire.Returned, nil
+		}
+		s.emit(wire.Event{Ended: &ended})
+	}
+	return nil
+}
+
+func (s *server) stop(stop *wire.Stop) {
+	if i := slices.IndexFunc(s.live, func(r *run) bool { return r.job.Run == stop.Run }); i >= 0 {
+		s.end(s.live[i], wire.Stopped)
+	}
+}
+
+func (s *server) end(r *run, outcome wire.Outcome) {
+	r.Close()
+	s.live = slices.DeleteFunc(s.live, func(other *run) bool { return other == r })
+	s.emit(wire.Event{Ended: &wire.Ended{Runs: []string{r.job.Run}, Outcome: outcome}})
+}
+
+func (s *server) epoch() error {
+	pack := make([]*nets.Run, len(s.live))
+	for i, r := range s.live {
+		pack[i] = r.Run
+	}
+	logged, err := s.trainer.Epoch(pack)
+	if err != nil {
+		return err
+	}
+	for i, r := range slices.Clone(s.live) {
+		values, finite := map[string]wire.Float{}, true
+		for name, v := range logged[i] {
+			values[name] = wire.Float(v)
+			finite = finite && values[name].Finite()
+		}
+		s.emit(wire.Event{Metrics: &wire.Metrics{Run: r.job.Run, Step: int64(r.Epochs()), Values: values}})
+		if !finite {
+			s.end(r, wire.Diverged)
+		} else if r.Epochs() >= r.job.Net.Epochs {
+			s.end(r, wire.Done)
+		}
+	}
+	return nil
+}

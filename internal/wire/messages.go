@@ -1,0 +1,117 @@
+// Package wire defines the JSON lines that pass between the coordinator and a
+// supervisor, and between a supervisor and its built-in trainer.
+//
+// After Setup and Hello, the coordinator sends Claim whenever it has work for
+// the slot. The supervisor answers Granted once it holds its cards, and is then
+// sent Start, or Release if the work went elsewhere. Every started run gets
+// exactly one Ended. Closing a process's input tells it to end at once.
+package wire
+
+import (
+	"github.com/sweep/sweep/internal/device"
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/hyper"
+)
+
+// The hidden subcommands that speak the protocol.
+const (
+	SuperviseCommand = "supervise"
+	TrainCommand     = "train"
+)
+
+// Request goes down to a supervisor or trainer. One field is set.
+type Request struct {
+	Setup *Setup `json:"setup,omitempty"`
+	// Claim asks for the slot's cards. The number comes back in Granted, which
+	// tells a fresh answer from one to a withdrawn claim.
+	Claim int `json:"claim,omitempty"`
+	// Release withdraws a claim, and frees the cards once no run is left.
+	Release bool   `json:"release,omitempty"`
+	Start   *Start `json:"start,omitempty"`
+	Stop    *Stop  `json:"stop,omitempty"`
+}
+
+// Setup is the first request, and holds what all runs of the sweep share.
+type Setup struct {
+	Build   string          `json:"build"`
+	Devices []device.Device `json:"devices"`
+	// Data is the decoded data set of a built-in network.
+	Data string `json:"data,omitempty"`
+	// Sync makes a trainer wait for each kernel, so that an error names it.
+	Sync bool `json:"sync,omitempty"`
+}
+
+// Start hands runs to the slot.
+type Start struct {
+	Jobs []Job `json:"jobs"`
+	// Sync asks for a trainer with Setup.Sync. The slot is idle when it is set.
+	Sync bool `json:"sync,omitempty"`
+}
+
+// Job is one attempt at a run.
+type Job struct {
+	Run string        `json:"run"`
+	Net *hyper.Config `json:"net,omitempty"`
+}
+
+// Stop ends a run ahead of time; it then ends as Stopped.
+type Stop struct {
+	Run string `json:"run"`
+}
+
+// Event comes up from a supervisor or trainer. One field is set.
+type Event struct {
+	Hello   *Hello   `json:"hello,omitempty"`
+	Granted *Granted `json:"granted,omitempty"`
+	// Waiting says why a claim cannot be granted yet.
+	Waiting string   `json:"waiting,omitempty"`
+	Metrics *Metrics `json:"metrics,omitempty"`
+	Ended   *Ended   `json:"ended,omitempty"`
+	// Fault is a failure of the slot itself. It ends any claim.
+	Fault *failure.Failure `json:"fault,omitempty"`
+}
+
+// Hello answers Setup.
+type Hello struct {
+	Host string `json:"host"`
+}
+
+// Granted says that the slot can start runs now.
+type Granted struct {
+	Claim int `json:"claim,omitempty"`
+	// FreeBytes is the memory that an idle trainer has for runs; 0 if unknown.
+	FreeBytes int64 `json:"free_bytes,omitempty"`
+	// Backend is the fastest arithmetic that the trainer has: tf32, fp32 or cpu.
+	Backend string `json:"backend,omitempty"`
+}
+
+// Metrics are the values that a run logged for one step.
+type Metrics struct {
+	Run  string `json:"run"`
+	Step int64  `json:"step"`
+	// Counted means that the run gave no step, and this one was counted.
+	Counted bool             `json:"counted,omitempty"`
+	Values  map[string]Float `json:"values"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Done     Outcome = "done"
+	Diverged Outcome = "diverged"
+	Stopped  Outcome = "stopped"
+	Failed   Outcome = "failed"
+	// Returned runs were cut short, or never began, through no fault of theirs.
+	Returned Outcome = "returned"
+	// Crashed runs shared a trainer that died; any one of them may be the cause.
+	Crashed Outcome = "crashed"
+)
+
+// Ended closes attempts. Only a crash or a return closes several at once.
+type Ended struct {
+	Runs    []string         `json:"runs"`
+	Outcome Outcome          `json:"outcome"`
+	Failure *failure.Failure `json:"failure,omitempty"`
+}

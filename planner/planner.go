@@ -1,0 +1,169 @@
+// Package planner decides which run goes where, and what follows a failure.
+//
+// It does no I/O and reads no clock. Its caller reports events through the
+// methods of Planner, calls Plan after them, and carries out what Actions returns.
+package planner
+
+import (
+	"math"
+
+	"github.com/sweep/sweep/internal/failure"
+)
+
+// Options are the rules of one sweep.
+type Options struct {
+	// RunsPerSlot caps the runs on a slot at one time; 0 sizes packs automatically.
+	RunsPerSlot int
+	// Packs means that a slot's runs share one process.
+	Packs bool
+}
+
+// Run is what the planner knows of a run.
+type Run struct {
+	ID string
+	// Shape is equal for runs that are quickest in one pack.
+	Shape string
+	// Bytes is the device memory that it needs; 0 if unknown.
+	Bytes int64
+	// Cost is its work relative to the other runs'; 0 counts as 1.
+	Cost float64
+}
+
+// Verb says what an Action asks for.
+type Verb int
+
+// The verbs, with the fields of Action that each sets.
+const (
+	Claim   Verb = iota // Slot, Ticket: ask the slot for its cards
+	Release             // Slot: withdraw the claim and free the cards
+	Start               // Slot, Runs, Sync: start these runs
+	Requeue             // Runs: they are pending again
+	Fail                // Runs: they have failed for good
+	Retire              // Slot, Why: the slot gets no more work
+	Halt                // Why: nothing more will be started
+)
+
+// Action is one decision.
+type Action struct {
+	Verb   Verb
+	Slot   int
+	Ticket int
+	Runs   []string
+	// Sync asks for a wait after each kernel, so that an error names its kernel.
+	Sync bool
+	Why  *failure.Failure
+}
+
+// Planner holds the queue and the state of every slot.
+type Planner struct {
+	opts    Options
+	queue   queue
+	special []*batch // go before the queue
+	slots   []*slot
+	out     []Action
+	tickets int
+	halted  bool
+}
+
+type run struct {
+	Run
+	queued bool
+}
+
+// batch is runs that go back to work under conditions.
+type batch struct {
+	runs []*run
+	// alone gives them a slot to themselves. Their home slot takes nothing new
+	// meanwhile, so that one does fall idle.
+	alone bool
+	home  *slot
+	sync  bool
+}
+
+type slot struct {
+	id       int
+	capacity int
+	budget   int64 // memory for runs
+	running  map[string]*run
+	ticket   int  // the open claim, or 0
+	waiting  bool // the open claim is held up by someone else
+	holding  bool // it has been claimed since its last release
+	full     bool // it takes no more until one of its runs ends
+	isolated bool // it is running a batch alone
+	retired  bool
+}
+
+// SlotInfo describes a slot that joins.
+type SlotInfo struct {
+	CPU bool
+}
+
+// autoPack is where one more run in a pack no longer adds throughput.
+const autoPack = 128
+
+// New returns a planner with no runs and no slots.
+func New(opts Options) *Planner { return &Planner{opts: opts} }
+
+// Add puts a run at the end of the queue.
+func (p *Planner) Add(r Run) {
+	r.Cost = max(r.Cost, 1)
+	p.queue.push(&run{Run: r})
+}
+
+// Join adds a slot and returns its number. Slots count from 0.
+func (p *Planner) Join(info SlotInfo) int {
+	s := &slot{id: len(p.slots), capacity: p.opts.RunsPerSlot, budget: math.MaxInt64, running: map[string]*run{}}
+	if s.capacity == 0 {
+		s.capacity = 1 // packs gain nothing on a CPU core
+		if p.opts.Packs && !info.CPU {
+			s.capacity = autoPack
+		}
+	}
+	p.slots = append(p.slots, s)
+	return s.id
+}
+
+// Waiting reports that a slot's claim is held up, so others should take its share.
+func (p *Planner) Waiting(id int) {
+	s := p.slots[id]
+	s.waiting = s.ticket != 0
+}
+
+// Halt starts nothing more. Runs that are under way go on.
+func (p *Planner) Halt() { p.halted = true }
+
+// Finished reports whether no run is under way and none will start.
+func (p *Planner) Finished() bool {
+	for _, s := range p.slots {
+		if len(s.running) > 0 {
+			return false
+		}
+	}
+	return p.halted || p.backlog() == 0
+}
+
+// Actions returns the decisions made since the last call.
+func (p *Planner) Actions() []Action {
+	out := p.out
+	p.out = nil
+	return out
+}
+
+func (p *Planner) emit(a Action) { p.out = append(p.out, a) }
+
+// backlog is the number of runs that could start.
+func (p *Planner) backlog() int {
+	n := p.queue.size
+	for _, b := range p.special {
+		n += len(b.runs)
+	}
+	return n
+}
+
+func ids(runs []*run) []string {
+	out := make([]string, len(runs))
+	for i, r := range runs {
+		out[i] = r.ID
+	}
+	return out
+}

@@ -1,0 +1,217 @@
+// Package results owns the SQLite file: its schema, its migrations and every
+// SQL statement. A sweep has one Writer at a time; any number may read.
+package results
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrRefused marks what the user must put right, as opposed to a fault of the
+// host: a file that is not ours, a newer format, a name that is taken.
+var ErrRefused = errors.New("refused")
+
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == ErrRefused }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// DB is an open results file.
+type DB struct {
+	sql  *sql.DB
+	path string // absolute, without symbolic links
+}
+
+// Create opens the file for writing, making or migrating it as needed. While
+// another program holds the write lock it waits, and calls onWait once.
+func Create(path string, onWait func()) (*DB, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	db, err := open(path, "rwc", "synchronous(full)", "busy_timeout(1000)")
+	if err != nil {
+		return nil, err
+	}
+	if err := patiently(onWait, db.prepare); err != nil {
+		return nil, errors.Join(db.explain(err), db.Close())
+	}
+	return db, nil
+}
+
+// Open opens an existing file for reading. It changes no data.
+func Open(path string) (*DB, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, refuse("no database at %s; start one with `sweep run FILE`, or name it with --db", path)
+	}
+	// Not mode=ro: that cannot roll back the journal of a writer that was killed.
+	db, err := open(path, "rw", "query_only(1)", "busy_timeout(30000)")
+	if err != nil {
+		return nil, err
+	}
+	version, err := db.version(db.sql)
+	switch {
+	case err != nil:
+	case version == 0:
+		err = refuse("%s holds no sweeps yet", path)
+	case version < len(migrations):
+		err = refuse("%s has the older format %d; `sweep run` upgrades it", path, version)
+	}
+	if err != nil {
+		return nil, errors.Join(db.explain(err), db.Close())
+	}
+	return db, nil
+}
+
+func open(path, mode string, pragmas ...string) (*DB, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, refuse("%s is not a regular file; give --db the path of a database", path)
+	}
+	path, err := resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	query := url.Values{"mode": {mode}, "_txlock": {"immediate"}, "_pragma": pragmas}
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}
+	handle, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	return &DB{sql: handle, path: path}, nil
+}
+
+// resolve gives every name of one file the same path, and so the same leases.
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target, nil
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	return filepath.Join(dir, filepath.Base(path)), err
+}
+
+// Close closes the file.
+func (db *DB) Close() error { return db.sql.Close() }
+
+// Folder is where logs and weights go, beside the database.
+func (db *DB) Folder() string { return db.path + ".files" }
+
+// prepare checks that the file is ours before it changes anything in it.
+func (db *DB) prepare() error {
+	version, err := db.version(db.sql)
+	if err != nil {
+		return err
+	}
+	var stat unix.Statfs_t
+	if err := unix.Statfs(filepath.Dir(db.path), &stat); err != nil {
+		return err
+	}
+	if _, err := db.sql.Exec("PRAGMA journal_mode = " + journalMode(uint32(stat.Type))); err != nil {
+		return err
+	}
+	if version == len(migrations) {
+		return nil
+	}
+	return db.migrate()
+}
+
+// journalMode picks WAL unless the file system is one that several hosts may
+// share, where WAL's shared memory does not work.
+func journalMode(fileSystem uint32) string {
+	const lustre, gpfs, beegfs, panfs, wekafs, gfs2 = 0x0bd00bd0, 0x47504653, 0x19830326, 0xaad7aaea, 0x18031977, 0x01161970
+	network := []uint32{
+		unix.NFS_SUPER_MAGIC, unix.SMB_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC,
+		unix.CEPH_SUPER_MAGIC, unix.AFS_SUPER_MAGIC, unix.AFS_FS_MAGIC, unix.OCFS2_SUPER_MAGIC,
+		unix.V9FS_MAGIC, unix.FUSE_SUPER_MAGIC, lustre, gpfs, beegfs, panfs, wekafs, gfs2,
+	}
+	if slices.Contains(network, fileSystem) {
+		return "delete"
+	}
+	return "wal"
+}
+
+func (db *DB) explain(err error) error {
+	switch {
+	case errors.Is(err, ErrRefused):
+		return err
+	case hasCode(err, sqlite3.SQLITE_NOTADB):
+		return db.foreign()
+	}
+	return fmt.Errorf("%s: %w", db.path, err)
+}
+
+func (db *DB) foreign() error {
+	return refuse("%s is not a sweep database and was left as it is; choose another file with --db", db.path)
+}
+
+func hasCode(err error, code int) bool {
+	var e *sqlite.Error
+	return errors.As(err, &e) && e.Code()&0xff == code
+}
+
+// patiently repeats try for as long as another program holds the file's lock.
+func patiently(onWait func(), try func() error) error {
+	start := time.Now()
+	for {
+		err := try()
+		if !hasCode(err, sqlite3.SQLITE_BUSY) {
+			return err
+		}
+		if onWait != nil && time.Since(start) > 2*time.Second {
+			onWait()
+			onWait = nil
+		}
+		time.Sleep(20 * time.Millisecond) // some statements ignore the busy timeout
+	}
+}
+
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
+func stamp(t time.Time) string { return t.UTC().Format(timeLayout) }
+
+// orNull stores a zero value as NULL.
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}
+
+// querier is a database or a transaction.
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+	QueryRow(query string, args ...any) *sql.Row
+}
+
+// collect runs a query and scans each row into the fields that into names.
+func collect[T any](q querier, into func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var item T
+		if err := rows.Scan(into(&item)...); err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, rows.Err()
+}

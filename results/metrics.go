@@ -1,0 +1,110 @@
+package results
+
+import "math"
+
+// attempt is an open attempt.
+type attempt struct {
+	key, run int64
+	number   int
+	logged   bool
+	explicit bool  // it has given a step of its own
+	first    int64 // the least such step
+}
+
+// series is one metric of one run.
+type series struct{ run, name int64 }
+
+// Log records the values of one step of a run's open attempt. counted means
+// that the run gave no step. A step that is logged again keeps its last values.
+func (w *Writer) Log(run string, step int64, counted bool, values map[string]float64) {
+	w.enqueue(func(b *batch) {
+		a := b.attempts[run]
+		switch {
+		case !counted && (!a.explicit || step < a.first):
+			a.explicit, a.first = true, step
+			b.supersede(a, step)
+		case !a.logged:
+			b.supersede(a, math.MinInt64)
+		}
+		a.logged = true
+		for name, value := range values {
+			b.point(a, b.nameKey(name), step, value)
+		}
+	})
+}
+
+func (b *batch) nameKey(name string) int64 {
+	key, ok := b.names[name]
+	if !ok {
+		b.scan([]any{&key}, `INSERT INTO _names (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING key`, name)
+		b.names[name] = key
+	}
+	return key
+}
+
+// supersede makes a's points replace those of earlier attempts from a step on.
+// The step can move up once, when an attempt that began without steps gives one,
+// so the cutoffs are derived anew each time.
+func (b *batch) supersede(a *attempt, from int64) {
+	b.exec(`UPDATE _attempts SET first_step = ? WHERE key = ?`, from, a.key)
+	if a.number == 1 {
+		return
+	}
+	b.exec(`UPDATE _attempts AS old SET cutoff =
+			(SELECT min(first_step) FROM _attempts WHERE run_key = old.run_key AND number > old.number)
+		WHERE run_key = ? AND number < ?`, a.run, a.number)
+	b.exec(`DELETE FROM _points AS p WHERE attempt_key = ?1 AND EXISTS (
+			SELECT 1 FROM _attempts old JOIN _points q ON q.attempt_key = old.key
+			WHERE old.run_key = ?2 AND old.key <> ?1 AND q.name_key = p.name_key AND q.step = p.step AND q.step < old.cutoff)`,
+		a.key, a.run)
+	b.stale[series{run: a.run}] = true
+}
+
+func (b *batch) point(a *attempt, name, step int64, value float64) {
+	if a.number > 1 && a.explicit && step < a.first {
+		// A counted step below the resume point must not double an earlier attempt's.
+		var one int
+		if b.scan([]any{&one}, `SELECT 1 FROM _attempts old JOIN _points q ON q.attempt_key = old.key
+			WHERE old.run_key = ? AND old.key <> ? AND q.name_key = ? AND q.step = ? AND q.step < old.cutoff`,
+			a.run, a.key, name, step) {
+			return
+		}
+	}
+	var stored, finite any
+	if !math.IsNaN(value) {
+		stored = value
+		if !math.IsInf(value, 0) {
+			finite = value
+		}
+	}
+	if b.exec(`INSERT OR IGNORE INTO _points VALUES (?, ?, ?, ?)`, a.key, name, step, stored) == 0 {
+		b.exec(`UPDATE _points SET value = ? WHERE attempt_key = ? AND name_key = ? AND step = ?`, stored, a.key, name, step)
+		b.stale[series{a.run, name}] = true
+		return
+	}
+	b.exec(`INSERT INTO _summaries VALUES (?1, ?2, ?3, ?4, ?5, ?5) ON CONFLICT DO UPDATE SET
+			last = iif(?3 >= step, ?4, last), step = max(step, ?3),
+			least = coalesce(min(least, ?5), least, ?5), greatest = coalesce(max(greatest, ?5), greatest, ?5)`,
+		a.run, name, step, stored, finite)
+}
+
+// refreshSummaries computes the stale summaries from the points. Name 0 stands
+// for all of a run's.
+func (b *batch) refreshSummaries() {
+	for s := range b.stale {
+		first, last := s.name, s.name
+		if s.name == 0 {
+			last = math.MaxInt64
+		}
+		b.exec(`DELETE FROM _summaries WHERE run_key = ? AND name_key BETWEEN ? AND ?`, s.run, first, last)
+		b.exec(`WITH shown AS (
+				SELECT name_key, step, value, iif(abs(value) < 9e999, value, NULL) AS finite
+				FROM _attempts a JOIN _points p ON p.attempt_key = a.key AND p.step < a.cutoff
+				WHERE a.run_key = ?1 AND name_key BETWEEN ?2 AND ?3)
+			INSERT INTO _summaries SELECT ?1, name_key, step, value, least, greatest
+			FROM (SELECT name_key, max(step) AS step, value FROM shown GROUP BY name_key)
+			JOIN (SELECT name_key, min(finite) AS least, max(finite) AS greatest FROM shown GROUP BY name_key) USING (name_key)`,
+			s.run, first, last)
+	}
+	clear(b.stale)
+}

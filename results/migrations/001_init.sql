@@ -1,0 +1,131 @@
+-- Tables whose names start with _ are storage. The views are the interface.
+
+CREATE TABLE _sweeps (
+    key          INTEGER PRIMARY KEY,
+    name         TEXT NOT NULL UNIQUE,
+    file         TEXT NOT NULL,
+    source       TEXT NOT NULL,
+    method       TEXT NOT NULL,
+    metric_key   INTEGER REFERENCES _names,
+    goal         TEXT NOT NULL,
+    created_at   TEXT NOT NULL,
+    started_at   TEXT NOT NULL,
+    ended_at     TEXT,
+    host         TEXT NOT NULL,
+    pid          INTEGER NOT NULL,
+    expected_at  TEXT,
+    halt         TEXT
+);
+
+CREATE TABLE _names (
+    key  INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE _runs (
+    key       INTEGER PRIMARY KEY,
+    id        TEXT NOT NULL UNIQUE,
+    sweep_key INTEGER NOT NULL REFERENCES _sweeps,
+    state     TEXT NOT NULL,
+    current   INTEGER NOT NULL,
+    reason    TEXT,
+    params    TEXT NOT NULL
+);
+CREATE INDEX _runs_by_state ON _runs (sweep_key, current, state);
+
+CREATE TABLE _attempts (
+    key        INTEGER PRIMARY KEY,
+    run_key    INTEGER NOT NULL REFERENCES _runs,
+    number     INTEGER NOT NULL,
+    host       TEXT NOT NULL,
+    device     TEXT NOT NULL,
+    card       TEXT,
+    driver     TEXT,
+    backend    TEXT,
+    started_at TEXT NOT NULL,
+    ended_at   TEXT,
+    outcome    TEXT,
+    -- The step from which this attempt's points replace earlier attempts'; NULL
+    -- until it logs something.
+    first_step INTEGER,
+    -- The step from which later attempts have replaced this one's points.
+    cutoff     INTEGER NOT NULL DEFAULT 9223372036854775807,
+    UNIQUE (run_key, number)
+);
+
+-- SQLite stores NaN as NULL.
+CREATE TABLE _points (
+    attempt_key INTEGER NOT NULL,
+    name_key    INTEGER NOT NULL,
+    step        INTEGER NOT NULL,
+    value       REAL,
+    PRIMARY KEY (attempt_key, name_key, step)
+) WITHOUT ROWID;
+
+-- What the metrics view would give for a run and name: the last step and its
+-- value, and the least and greatest finite value.
+CREATE TABLE _summaries (
+    run_key  INTEGER NOT NULL,
+    name_key INTEGER NOT NULL,
+    step     INTEGER NOT NULL,
+    last     REAL,
+    least    REAL,
+    greatest REAL,
+    PRIMARY KEY (run_key, name_key)
+) WITHOUT ROWID;
+
+CREATE TABLE _failures (
+    key       INTEGER PRIMARY KEY,
+    sweep_key INTEGER NOT NULL REFERENCES _sweeps,
+    run_key   INTEGER REFERENCES _runs,
+    attempt   INTEGER,
+    at        TEXT NOT NULL,
+    device    TEXT,
+    kind      TEXT NOT NULL,
+    code      INTEGER,
+    op        TEXT,
+    message   TEXT NOT NULL,
+    hint      TEXT
+);
+CREATE INDEX _failures_by_run ON _failures (run_key);
+
+-- What the sweep's owner last said of each of its slots.
+CREATE TABLE _slots (
+    sweep_key INTEGER NOT NULL REFERENCES _sweeps,
+    number    INTEGER NOT NULL,
+    device    TEXT NOT NULL,
+    label     TEXT NOT NULL,
+    activity  TEXT NOT NULL,
+    PRIMARY KEY (sweep_key, number)
+) WITHOUT ROWID;
+
+CREATE VIEW sweeps AS
+SELECT s.name, s.file, s.source, s.method, n.name AS metric, s.goal, s.created_at, s.started_at, s.ended_at
+FROM _sweeps s LEFT JOIN _names n ON n.key = s.metric_key;
+
+CREATE VIEW runs AS
+SELECT r.id, s.name AS sweep, r.state, r.current, r.params,
+       CASE WHEN r.state <> 'diverged' AND abs(m.last) < 9e999 THEN m.last END AS objective,
+       m.step, r.reason
+FROM _runs r
+JOIN _sweeps s ON s.key = r.sweep_key
+LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key;
+
+CREATE VIEW metrics AS
+SELECT r.id AS run_id, p.step, n.name, p.value
+FROM _runs r
+JOIN _attempts a ON a.run_key = r.key
+JOIN _points p ON p.attempt_key = a.key AND p.step < a.cutoff
+JOIN _names n ON n.key = p.name_key;
+
+CREATE VIEW attempts AS
+SELECT r.id AS run_id, a.number, a.host, a.device, a.started_at, a.ended_at, a.outcome,
+       a.card, a.driver, a.backend
+FROM _attempts a JOIN _runs r ON r.key = a.run_key;
+
+CREATE VIEW failures AS
+SELECT r.id AS run_id, f.device, f.kind, f.code, f.op, f.message, f.hint,
+       s.name AS sweep, f.attempt, f.at
+FROM _failures f
+JOIN _sweeps s ON s.key = f.sweep_key
+LEFT JOIN _runs r ON r.key = f.run_key;

@@ -1,0 +1,132 @@
+package results
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sweep/sweep/internal/failure"
+)
+
+// State is the value of runs.state.
+type State string
+
+// The states.
+const (
+	Pending   State = "pending"
+	Running   State = "running"
+	Done      State = "done"
+	Diverged  State = "diverged"
+	Stopped   State = "stopped"
+	Failed    State = "failed"
+	Cancelled State = "cancelled"
+)
+
+// States lists every state, in the order in which they are shown.
+func States() []State { return []State{Done, Diverged, Stopped, Failed, Cancelled, Running, Pending} }
+
+// Stored is a run that the database already has.
+type Stored struct {
+	ID       string
+	State    State
+	Current  bool
+	Params   string // JSON
+	Attempts int
+}
+
+// Stored returns the sweep's runs, oldest first.
+func (w *Writer) Stored() ([]Stored, error) {
+	if err := w.flush(); err != nil {
+		return nil, err
+	}
+	return collect(w.db.sql, func(r *Stored) []any { return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts} }, `
+		SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key)
+		FROM _runs r WHERE sweep_key = ? ORDER BY key`, w.batch.sweep)
+}
+
+// AddRun records a pending run.
+func (w *Writer) AddRun(id, params string) {
+	w.enqueue(func(b *batch) {
+		b.exec(`INSERT INTO _runs (id, sweep_key, state, current, params) VALUES (?, ?, 'pending', 1, ?)
+			ON CONFLICT (id) DO UPDATE SET current = 1`, id, b.sweep, params)
+	})
+}
+
+// SetCurrent says whether the sweep file still declares a run.
+func (w *Writer) SetCurrent(id string, current bool) {
+	w.enqueue(func(b *batch) { b.exec(`UPDATE _runs SET current = ? WHERE id = ?`, current, id) })
+}
+
+// SetState moves a run that has no open attempt to a state, for a reason that may be empty.
+func (w *Writer) SetState(id string, state State, reason string) {
+	w.enqueue(func(b *batch) { b.setState(id, state, reason) })
+}
+
+func (b *batch) setState(id string, state State, reason string) {
+	b.exec(`UPDATE _runs SET state = ?, reason = ? WHERE id = ?`, string(state), orNull(reason), id)
+}
+
+// Attempt is where and how a run starts.
+type Attempt struct {
+	Run     string
+	Number  int
+	Host    string
+	Device  string
+	Card    string
+	Driver  string
+	Backend string
+}
+
+// Begin opens an attempt, and makes its run running.
+func (w *Writer) Begin(a Attempt) {
+	now := stamp(time.Now())
+	w.enqueue(func(b *batch) {
+		open := &attempt{number: a.Number}
+		found := b.scan([]any{&open.key, &open.run}, `
+			INSERT INTO _attempts (run_key, number, host, device, card, driver, backend, started_at)
+			SELECT key, ?, ?, ?, ?, ?, ?, ? FROM _runs WHERE id = ? RETURNING key, run_key`,
+			a.Number, a.Host, a.Device, orNull(a.Card), orNull(a.Driver), orNull(a.Backend), now, a.Run)
+		if !found && b.err == nil {
+			b.err = fmt.Errorf("run %s was deleted while the sweep was running", a.Run)
+		}
+		b.attempts[a.Run] = open
+		b.setState(a.Run, Running, "")
+	})
+}
+
+// Ending is how an attempt ended, and the state in which it leaves its run.
+type Ending struct {
+	Run     string
+	Outcome string
+	State   State
+	Reason  string
+	Failure *failure.Failure
+}
+
+// End closes a run's open attempt.
+func (w *Writer) End(e Ending) {
+	now := stamp(time.Now())
+	w.enqueue(func(b *batch) {
+		a := b.attempts[e.Run]
+		delete(b.attempts, e.Run)
+		var device string
+		b.scan([]any{&device}, `UPDATE _attempts SET ended_at = ?, outcome = ? WHERE key = ? RETURNING device`,
+			now, e.Outcome, a.key)
+		b.setState(e.Run, e.State, e.Reason)
+		if e.Failure != nil {
+			b.failure(a, now, device, e.Failure)
+		}
+	})
+}
+
+// Fault records a failure in which no run is involved. device may be empty.
+func (w *Writer) Fault(device string, f *failure.Failure) {
+	now := stamp(time.Now())
+	w.enqueue(func(b *batch) { b.failure(&attempt{}, now, device, f) })
+}
+
+func (b *batch) failure(a *attempt, at, device string, f *failure.Failure) {
+	b.exec(`INSERT INTO _failures (sweep_key, run_key, attempt, at, device, kind, code, op, message, hint)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		b.sweep, orNull(a.run), orNull(a.number), at, orNull(device),
+		string(f.Kind), orNull(f.Code), orNull(f.Op), f.Message, orNull(f.Hint))
+}
