@@ -1,0 +1,145 @@
+//go:build cuda
+
+package gpuops
+
+// This file turns ops into kernel calls. Its structs mirror those in kernels/
+// field for field; each is a multiple of 8 bytes, with any padding spelt out.
+
+const (
+	blockThreads = 256
+	// The sides of a product's tile; see linear.cu.
+	tileLong, tileShort = 128, 64
+)
+
+// cudaOp is what every Op is on a card.
+type cudaOp interface {
+	cuda(b *cudaBackend, h headerArgs) kernelCall
+}
+
+type kernelCall struct {
+	kernel string
+	blocks int // for each member
+	args   any
+}
+
+func tiles(n, side int) int { return (n + side - 1) / side }
+
+// The kinds of fault.
+const (
+	faultNone = iota
+	faultRow
+	faultLabel
+)
+
+type memberArgs struct {
+	Arena        devicePtr
+	Seed         uint64
+	Epoch, Steps int64
+	Optimizer    Optimizer
+	Tallies      [2]Tally
+	Fault        struct{ Kind, Op, Index, Size int32 }
+}
+
+type headerArgs struct {
+	Op, Rows, Batch, _ int32
+}
+
+type matrixArgs struct {
+	Offset     int64
+	Rows, Cols int32
+}
+
+func (m Matrix) args() matrixArgs { return matrixArgs{m.offset, int32(m.rows), int32(m.cols)} }
+
+func (p Param) args() [3]matrixArgs { return [3]matrixArgs{p.Value.args(), p.M.args(), p.V.args()} }
+
+type batchArgs struct {
+	Values, Labels uint64
+	Order          matrixArgs
+	Rows, Stride   int32
+	Scale          float32
+	_              int32
+}
+
+func (batch Batch) args(b *cudaBackend) batchArgs {
+	args := batchArgs{Order: batch.Order.args(), Scale: 1}
+	if t := batch.Table; t != nil {
+		c := b.tables[t]
+		args.Values, args.Labels, args.Rows, args.Stride = uint64(c.values), uint64(c.labels), int32(t.rows()), int32(c.stride)
+		if t.bytes() {
+			args.Scale = t.data.Scale
+		}
+	}
+	return args
+}
+
+type inputArgs struct {
+	Batch  batchArgs
+	Matrix matrixArgs
+}
+
+func (in Input) args(b *cudaBackend) inputArgs { return inputArgs{in.Batch.args(b), in.Matrix.args()} }
+
+// kernel names the variant of op's kernel that reads in.
+func (in Input) kernel(op Op) string {
+	if t := in.Batch.Table; t != nil && t.bytes() {
+		return op.name() + "_bytes"
+	}
+	return op.name()
+}
+
+func (op Linear) cuda(b *cudaBackend, h headerArgs) kernelCall {
+	return kernelCall{op.X.kernel(op), tiles(int(h.Batch), tileLong) * tiles(op.W.rows, tileShort), struct {
+		Header     headerArgs
+		X          inputArgs
+		W, Bias, Y matrixArgs
+		Activation Activation
+		_          int32
+	}{h, op.X.args(b), op.W.args(), op.Bias.args(), op.Y.args(), op.Activation, 0}}
+}
+
+func (op LinearBackward) cuda(_ *cudaBackend, h headerArgs) kernelCall {
+	return kernelCall{op.name(), tiles(int(h.Batch), tileLong) * tiles(op.W.cols, tileShort), struct {
+		Header       headerArgs
+		DY, W, X, DX matrixArgs
+		Activation   Activation
+		_            int32
+	}{h, op.DY.args(), op.W.args(), op.X.args(), op.DX.args(), op.Activation, 0}}
+}
+
+func (op LinearUpdate) cuda(b *cudaBackend, h headerArgs) kernelCall {
+	w := op.W.Value
+	return kernelCall{op.X.kernel(op), tiles(w.rows, tileShort) * (tiles(w.cols, tileLong) + 1), struct {
+		Header  headerArgs
+		X       inputArgs
+		DY      matrixArgs
+		W, Bias [3]matrixArgs
+	}{h, op.X.args(b), op.DY.args(), op.W.args(), op.Bias.args()}}
+}
+
+func (op CrossEntropy) cuda(b *cudaBackend, h headerArgs) kernelCall {
+	return kernelCall{op.name(), 1, struct {
+		Header           headerArgs
+		Batch            batchArgs
+		Logits, Gradient matrixArgs
+		Tally, _         int32
+	}{h, op.Batch.args(b), op.Logits.args(), op.Gradient.args(), int32(op.Tally), 0}}
+}
+
+func (op Uniform) cuda(_ *cudaBackend, h headerArgs) kernelCall {
+	const enoughBlocks = 1024
+	return kernelCall{op.name(), min(op.Y.rows, enoughBlocks), struct {
+		Header headerArgs
+		Y      matrixArgs
+		Bound  float32
+		Stream uint32
+	}{h, op.Y.args(), op.Bound, op.Stream}}
+}
+
+func (op Shuffle) cuda(_ *cudaBackend, h headerArgs) kernelCall {
+	return kernelCall{op.name(), tiles(op.Order.cols, blockThreads), struct {
+		Header      headerArgs
+		Order       matrixArgs
+		HalfBits, _ int32
+	}{h, op.Order.args(), int32(op.halfBits()), 0}}
+}

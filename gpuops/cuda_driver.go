@@ -1,0 +1,227 @@
+//go:build cuda
+
+package gpuops
+
+// #include <cuda.h>
+import "C"
+
+import (
+	"errors"
+	"reflect"
+	"unsafe"
+
+	"github.com/sweep/sweep/internal/failure"
+	"gorgonia.org/cu"
+)
+
+// This file makes every call to the CUDA driver: through gorgonia.org/cu, and
+// directly for stream capture and graph launches, which that package lacks.
+
+type (
+	devicePtr = cu.DevicePtr
+	module    = cu.Module
+	function  = cu.Function
+	stream    = cu.Stream
+	graph     = C.CUgraphExec
+)
+
+// driver is a context on one card. After an error other than a lack of memory
+// the context cannot be trusted and later errors only mislead, so every call
+// then returns that first one.
+type driver struct {
+	context      cu.CUContext
+	name         string
+	major, minor int // compute capability
+	broken       error
+}
+
+// do makes a call that returns cu's errors.
+func (d *driver) do(op string, call func() error) error {
+	if d.broken != nil {
+		return d.broken
+	}
+	err := call()
+	if err == nil {
+		return nil
+	}
+	code := C.CUDA_ERROR_UNKNOWN
+	if v := reflect.ValueOf(err); v.CanInt() { // cu does not export its error type
+		code = int(v.Int())
+	}
+	f := failure.CUDA(code, op)
+	if f.Kind != failure.OutOfMemory {
+		d.broken = f
+	}
+	return f
+}
+
+// result is a CUresult as an error, like cu's own.
+type result int
+
+func (r result) Error() string { return failure.CUDA(int(r), "").Message }
+
+func asError(r C.CUresult) error {
+	if r == C.CUDA_SUCCESS {
+		return nil
+	}
+	return result(r)
+}
+
+// open identifies device 0 and, if it is at least of compute capability
+// minMajor, makes a context on it for the calling thread.
+func (d *driver) open(minMajor int) error {
+	var dev cu.Device
+	if err := d.do("cuDeviceGet", func() (err error) { dev, err = cu.GetDevice(0); return }); err != nil {
+		return err
+	}
+	// An error here is kept, and returned by the next call.
+	_ = d.do("cuDeviceGetName", func() (err error) { d.name, err = dev.Name(); return })
+	err := d.do("cuDeviceGetAttribute", func() (err error) {
+		if d.major, err = dev.Attribute(cu.ComputeCapabilityMajor); err == nil {
+			d.minor, err = dev.Attribute(cu.ComputeCapabilityMinor)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if d.major < minMajor {
+		return failure.New(failure.UnsupportedGPU, "%s has compute capability %d.%d; the built-in networks need %d.0",
+			d.name, d.major, d.minor, minMajor)
+	}
+	return d.do("cuCtxCreate", func() (err error) { d.context, err = dev.MakeContext(cu.SchedAuto); return })
+}
+
+// close destroys the context, and with it all that was made in it.
+func (d *driver) close() error {
+	if errors.Is(d.broken, errClosed) {
+		return nil
+	}
+	wasBroken := d.broken != nil
+	d.broken = nil
+	err := d.do("cuCtxDestroy", d.context.Destroy)
+	d.broken = errClosed
+	if wasBroken {
+		return nil // it would repeat what was reported
+	}
+	return err
+}
+
+var errClosed = errors.New("the device is closed")
+
+func (d *driver) memory() (free, total int64, err error) {
+	err = d.do("cuMemGetInfo", func() (err error) { free, total, err = cu.MemInfo(); return })
+	return free, total, err
+}
+
+func (d *driver) malloc(bytes int64) (p devicePtr, err error) {
+	err = d.do("cuMemAlloc", func() (err error) { p, err = cu.MemAlloc(bytes); return })
+	var f *failure.Failure
+	if errors.As(err, &f) && f.Kind == failure.OutOfMemory {
+		if free, total, err := d.memory(); err == nil {
+			return 0, shortage(f, bytes, free, total)
+		}
+	}
+	return p, err
+}
+
+// free, like the other calls that release something, leaves an error to the next call.
+func (d *driver) free(p devicePtr) {
+	if p != 0 {
+		_ = d.do("cuMemFree", func() error { return cu.MemFree(p) })
+	}
+}
+
+// zero and the copies use the default stream, which is ordered with all of
+// this driver's streams.
+func (d *driver) zero(p devicePtr, bytes int64) error {
+	return d.do("cuMemsetD8", func() error { return cu.MemsetD8(p, 0, bytes) })
+}
+
+func toDevice[T any](d *driver, dst devicePtr, src []T) error {
+	return d.do("cuMemcpyHtoD", func() error { return cu.MemcpyHtoD(dst, unsafe.Pointer(&src[0]), sizeOf(src)) })
+}
+
+func toHost[T any](d *driver, dst []T, src devicePtr) error {
+	return d.do("cuMemcpyDtoH", func() error { return cu.MemcpyDtoH(unsafe.Pointer(&dst[0]), src, sizeOf(dst)) })
+}
+
+func sizeOf[T any](s []T) int64 { return int64(len(s)) * int64(unsafe.Sizeof(s[0])) }
+
+// clone returns new device memory that holds src.
+func clone[T any](d *driver, src []T) (devicePtr, error) {
+	p, err := d.malloc(sizeOf(src))
+	if err != nil {
+		return 0, err
+	}
+	if err := toDevice(d, p, src); err != nil {
+		d.free(p)
+		return 0, err
+	}
+	return p, nil
+}
+
+func (d *driver) load(ptx string) (m module, err error) {
+	err = d.do("cuModuleLoadData", func() (err error) { m, err = cu.LoadData(ptx); return })
+	return m, err
+}
+
+func (d *driver) function(m module, name string) (f function, err error) {
+	err = d.do("cuModuleGetFunction", func() (err error) { f, err = m.Function(name); return })
+	return f, err
+}
+
+func (d *driver) newStream() (s stream, err error) {
+	err = d.do("cuStreamCreate", func() (err error) { s, err = cu.MakeStream(cu.DefaultStream); return })
+	return s, err
+}
+
+// launch queues blocks×members blocks of a kernel. Every kernel takes four
+// 64-bit arguments.
+func (d *driver) launch(name string, f function, blocks, members int, s stream, args [4]uint64) error {
+	pointers := make([]unsafe.Pointer, len(args))
+	for i := range args {
+		pointers[i] = unsafe.Pointer(&args[i])
+	}
+	return d.do(name, func() error { return f.Launch(blocks, members, 1, blockThreads, 1, 1, 0, s, pointers) })
+}
+
+// synchronize waits for all streams, and blames op for an error.
+func (d *driver) synchronize(op string) error { return d.do(op, cu.Synchronize) }
+
+func handle(s stream) C.CUstream { return C.CUstream(unsafe.Pointer(s.C())) }
+
+// capture returns a graph of what record launches on s.
+func (d *driver) capture(s stream, record func() error) (graph, error) {
+	err := d.do("cuStreamBeginCapture", func() error {
+		return asError(C.cuStreamBeginCapture(handle(s), C.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL))
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = record()
+	var captured C.CUgraph
+	ended := asError(C.cuStreamEndCapture(handle(s), &captured))
+	if ended == nil {
+		defer C.cuGraphDestroy(captured)
+	}
+	if err == nil {
+		err = d.do("cuStreamEndCapture", func() error { return ended })
+	}
+	if err != nil {
+		return nil, err
+	}
+	var g graph
+	err = d.do("cuGraphInstantiate", func() error { return asError(C.cuGraphInstantiateWithFlags(&g, captured, 0)) })
+	return g, err
+}
+
+func (d *driver) replay(g graph, s stream) error {
+	return d.do("cuGraphLaunch", func() error { return asError(C.cuGraphLaunch(g, handle(s))) })
+}
+
+func (d *driver) freeGraph(g graph) {
+	if g != nil {
+		_ = d.do("cuGraphExecDestroy", func() error { return asError(C.cuGraphExecDestroy(g)) })
+	}
+}

@@ -1,0 +1,82 @@
+// Softmax cross-entropy, as in cross_entropy.go.
+
+#include "table.cuh"
+
+struct CrossEntropyArgs {
+  Header header;
+  Batch batch;
+  Matrix logits, gradient;
+  int tally;
+  int unused;
+};
+
+// block_sum returns the sum of every thread's value to thread 0, added in a fixed order.
+DEVICE float2 block_sum(float2 value) {
+  constexpr int kFan = 16;
+  static_assert(kFan * kFan == kThreads, "two levels");
+  __shared__ float2 partial[kThreads];
+#pragma unroll 1
+  for (unsigned gap = kFan; gap > 0; gap /= kFan) {
+    if (threadIdx.x < gap * kFan) partial[threadIdx.x] = value;
+    __syncthreads();
+    if (threadIdx.x >= gap) continue;
+#pragma unroll
+    for (int i = 1; i < kFan; i++) {
+      value.x += partial[threadIdx.x + i * gap].x;
+      value.y += partial[threadIdx.x + i * gap].y;
+    }
+  }
+  return value;
+}
+
+// for_each_logit calls f(j, logits[j]) for each class, in order.
+template <class F>
+DEVICE void for_each_logit(const float* logits, int classes, F f) {
+#pragma unroll 1
+  for (int col = 0; col < classes; col += 4) {
+    const Quad q = load_quad(logits + col);
+#pragma unroll
+    for (int j = 0; j < 4; j++) {
+      if (col + j < classes) f(col + j, q.v[j]);
+    }
+  }
+}
+
+// One block serves a member, a thread for each row.
+KERNEL(cross_entropy, 2, CrossEntropyArgs) {
+  const CrossEntropyArgs op = *args;
+  const Step s(op.header, members, cursor, offset);
+  const int classes = op.logits.cols;
+  float2 loss_and_correct = {0, 0};
+  for (int row = threadIdx.x; row < s.count; row += kThreads) {
+    const int index = op.batch.index(s, row);
+    if (index < 0) continue;
+    const int label = global(op.batch.labels)[index];
+    const float* logits = s.at(op.logits, row);
+
+    int best = 0;
+    float top = logits[0], sum = 0;
+    for_each_logit(logits, classes, [&](int j, float x) {
+      if (x > top) top = x, best = j;
+    });
+    for_each_logit(logits, classes, [&](int, float x) { sum += expf(x - top); });
+    if (!s.in_bounds(Fault::kLabel, label, classes)) continue;
+    const float loss = logf(sum) + (top - logits[label]);
+    loss_and_correct.x += loss;
+    loss_and_correct.y += best == label && loss == loss;
+
+    if (!op.gradient.rows) continue;
+#pragma unroll 1
+    for (int col = 0; col < classes; col += 4) {
+      Quad q = load_quad(logits + col);
+#pragma unroll
+      for (int j = 0; j < 4; j++) q.v[j] = (expf(q.v[j] - top) / sum - (col + j == label)) / s.count;
+      store_quad(s.at(op.gradient, row, col), q.padded(classes - col));
+    }
+  }
+  loss_and_correct = block_sum(loss_and_correct);
+  if (threadIdx.x == 0) {
+    s.member->tallies[op.tally].loss += loss_and_correct.x;
+    s.member->tallies[op.tally].correct += loss_and_correct.y;
+  }
+}

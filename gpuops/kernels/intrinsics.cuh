@@ -1,0 +1,70 @@
+// Everything in the kernels that is not plain C++. The fake driver that runs
+// them on the CPU defines this guard, and these names in its own way.
+#ifndef SWEEP_INTRINSICS
+#define SWEEP_INTRINSICS
+
+#define DEVICE __device__ __forceinline__
+
+// KERNEL declares a kernel of 256 threads, with few enough registers for
+// `blocks` blocks to share a multiprocessor. step.cuh explains its parameters.
+#define KERNEL(name, blocks, Args)                          \
+  extern "C" __global__ void __launch_bounds__(256, blocks) \
+      name(const Args* __restrict__ args, Member* members, int* cursor, int64 offset)
+
+// global tells the compiler that a pointer read from memory is to device memory.
+template <class T>
+DEVICE T* global(T* p) {
+  __builtin_assume(__isGlobal(p));
+  return p;
+}
+
+// copy_async starts to copy 16 bytes to shared memory, or zeros unless `valid`.
+// copy_commit ends a group of copies; copy_wait<N> waits for all of this
+// thread's groups but the last N.
+#if __CUDA_ARCH__ >= 800
+
+DEVICE void copy_async(void* to, const void* from, bool valid) {
+  unsigned shared = __cvta_generic_to_shared(to);
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(valid ? 16 : 0)
+               : "memory");
+}
+
+DEVICE void copy_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+template <int N>
+DEVICE void copy_wait() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(N) : "memory");
+}
+
+DEVICE unsigned round_to_tf32(float x) {
+  unsigned bits;
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
+  return bits;
+}
+
+// mma adds a 16×8 by 8×8 product to c, across a warp. Lane 4g+t holds
+//   a0 = A[g][t], a1 = A[g+8][t], a2 = A[g][t+4], a3 = A[g+8][t+4],
+//   b0 = B[t][g], b1 = B[t+4][g],
+//   c0 = C[g][2t], c1 = C[g][2t+1], c2 = C[g+8][2t], c3 = C[g+8][2t+1].
+DEVICE void mma(float& c0, float& c1, float& c2, float& c3, unsigned a0, unsigned a1, unsigned a2,
+                unsigned a3, unsigned b0, unsigned b1) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
+      : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1));
+}
+
+#else
+
+DEVICE void copy_async(void* to, const void* from, bool valid) {
+  *static_cast<float4*>(to) = valid ? __ldg(static_cast<const float4*>(from)) : float4{0, 0, 0, 0};
+}
+
+DEVICE void copy_commit() {}
+
+template <int N>
+DEVICE void copy_wait() {}
+
+#endif
+#endif

@@ -1,0 +1,13 @@
+// All the kernels, as one module. The compute_80 build multiplies in TF32 on
+// tensor cores; the compute_50 build multiplies in fp32 and runs on any card.
+
+#include "intrinsics.cuh"
+
+#include "cross_entropy.cu"
+#include "linear.cu"
+#include "random.cu"
+
+// advance moves a pass's cursor on by offset, at the end of a graph of steps.
+KERNEL(advance, 1, void) {
+  if (threadIdx.x == 0) *cursor += offset;
+}

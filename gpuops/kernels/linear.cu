@@ -1,0 +1,176 @@
+// The three products of a linear layer, as in linear.go.
+
+#include "activation.cuh"
+#include "gemm.cuh"
+#include "optimizer.cuh"
+#include "table.cuh"
+
+// A tile is kLong by kShort; cuda_args.go counts them.
+constexpr int kLong = 128, kShort = 64;
+
+// A stage of bytes is twice as deep as one of floats in about the same shared memory.
+template <class T>
+constexpr int kDepthFor = sizeof(T) == 1 ? 32 : 16;
+
+struct LinearArgs {
+  Header header;
+  Input x;
+  Matrix w, bias, y;
+  Activation activation;
+  int unused;
+};
+
+template <class T>
+DEVICE void linear_tile(const LinearArgs& op, const Step& s) {
+  using A = RowPerLine<InputRows<T>, kLong, kDepthFor<T>>;
+  using B = RowPerLine<MatrixRows, kShort, kDepthFor<T>>;
+  __shared__ typename Product<A, B>::Shared shared;
+
+  const Matrix w = op.w;
+  const unsigned across = (w.rows + kShort - 1) / kShort;
+  const int top = blockIdx.x / across * kLong, left = blockIdx.x % across * kShort;
+  if (top >= s.count) return;
+  Product<A, B> product(shared);
+  product.compute(A(InputRows<T>(s, op.x), top), B(MatrixRows(s, w, w.rows), left), s.count - top,
+                  w.rows - left, w.cols);
+
+  const int col = left + product.col();
+  if (col >= w.rows) return;
+  const Matrix y = op.y;
+  const Activation activation = op.activation;
+  const float scale = op.x.batch.scale;
+  const Quad bias = load_quad(s.at(op.bias, 0, col));
+#pragma unroll 1
+  for (int i = 0; i < product.kQuads && top + product.row(i) < s.count; i++) {
+    Quad q = product.quad(i);
+#pragma unroll
+    for (int j = 0; j < 4; j++) q.v[j] = activate(activation, q.v[j] * scale + bias.v[j]);
+    store_quad(s.at(y, top + product.row(i), col), q.padded(y.cols - col));
+  }
+}
+
+KERNEL(linear, 2, LinearArgs) { linear_tile<float>(*args, Step(args->header, members, cursor, offset)); }
+
+KERNEL(linear_bytes, 2, LinearArgs) {
+  linear_tile<unsigned char>(*args, Step(args->header, members, cursor, offset));
+}
+
+struct LinearBackwardArgs {
+  Header header;
+  Matrix dy, w, x, dx;
+  Activation activation;
+  int unused;
+};
+
+KERNEL(linear_backward, 2, LinearBackwardArgs) {
+  using A = RowPerLine<MatrixRows, kLong, kDepthFor<float>>;
+  using B = RowPerK<MatrixRows, kShort, kDepthFor<float>>;
+  __shared__ Product<A, B>::Shared shared;
+
+  const Step s(args->header, members, cursor, offset);
+  const Matrix w = args->w;
+  const unsigned across = (w.cols + kShort - 1) / kShort;
+  const int top = blockIdx.x / across * kLong, left = blockIdx.x % across * kShort;
+  if (top >= s.count) return;
+  Product<A, B> product(shared);
+  product.compute(A(MatrixRows(s, args->dy, s.count), top), B(MatrixRows(s, w, w.rows), left), s.count - top,
+                  w.cols - left, w.rows);
+
+  const int col = left + product.col();
+  if (col >= w.cols) return;
+  const Matrix x = args->x, dx = args->dx;
+  const Activation activation = args->activation;
+  Quad outputs[product.kQuads];
+#pragma unroll
+  for (int i = 0; i < product.kQuads; i++) {
+    outputs[i] = load_quad(s.at(x, min(top + product.row(i), s.count - 1), col));
+  }
+#pragma unroll
+  for (int i = 0; i < product.kQuads; i++) {
+    if (top + product.row(i) >= s.count) break;
+    Quad q = product.quad(i);
+#pragma unroll
+    for (int j = 0; j < 4; j++) q.v[j] = activate_backward(activation, outputs[i].v[j], q.v[j]);
+    store_quad(s.at(dx, top + product.row(i), col), q.padded(dx.cols - col));
+  }
+}
+
+struct LinearUpdateArgs {
+  Header header;
+  Input x;
+  Matrix dy;
+  Param w, bias;
+};
+
+// update_bias updates kShort biases from `left` on. Each group of threads sums
+// a share of dy's rows, and the first adds up the groups in order.
+DEVICE void update_bias(const LinearUpdateArgs& op, const Step& s, int left, Quad* partial) {
+  constexpr int kGroup = kShort / 4, kGroups = kThreads / kGroup;
+  const Matrix dy = op.dy;
+  const int col = left + threadIdx.x % kGroup * 4;
+  Quad sum = {};
+  const auto add = [&sum](const Quad& q) {
+#pragma unroll
+    for (int j = 0; j < 4; j++) sum.v[j] += q.v[j];
+  };
+  if (col < dy.cols) {
+#pragma unroll 4
+    for (int row = threadIdx.x / kGroup; row < s.count; row += kGroups) add(load_quad(s.at(dy, row, col)));
+  }
+  store_quad(partial + threadIdx.x, sum);
+  __syncthreads();
+  if (threadIdx.x >= kGroup || col >= dy.cols) return;
+#pragma unroll 1
+  for (int group = 1; group < kGroups; group++) add(load_quad(partial + threadIdx.x + group * kGroup));
+  const UpdateRule rule(s, op.bias);
+  rule.update(0, col, rule.load(0, col), sum);
+}
+
+// Each row of tiles of the weights is followed by a block for its biases.
+template <class T>
+DEVICE void linear_update_tile(const LinearUpdateArgs& op, const Step& s) {
+  using A = RowPerK<MatrixRows, kShort, kDepthFor<T>>;
+  using B = RowPerK<InputRows<T>, kLong, kDepthFor<T>>;
+  __shared__ typename Product<A, B>::Shared shared;
+
+  const int rows = op.w.value.rows, cols = op.w.value.cols;
+  const unsigned across = (cols + kLong - 1) / kLong + 1;
+  const int top = blockIdx.x / across * kShort, left = blockIdx.x % across * kLong;
+  if (left >= cols) return update_bias(op, s, top, reinterpret_cast<Quad*>(shared.bytes));
+
+  Product<A, B> product(shared);
+  product.compute(A(MatrixRows(s, op.dy, s.count), top), B(InputRows<T>(s, op.x), left), rows - top,
+                  cols - left, s.count);
+
+  const int col = left + product.col();
+  if (col >= cols) return;
+  const UpdateRule rule(s, op.w);
+  const float scale = op.x.batch.scale;
+  constexpr int kInFlight = 4;  // as many as the registers hold
+#pragma unroll 1
+  for (int first = 0; first < product.kQuads && top + product.row(first) < rows; first += kInFlight) {
+    UpdateRule::State states[kInFlight];
+#pragma unroll
+    for (int i = 0; i < kInFlight; i++) {
+      const int row = top + product.row(first + i);
+      if (row < rows) states[i] = rule.load(row, col);
+    }
+#pragma unroll
+    for (int i = 0; i < kInFlight; i++) {
+      const int row = top + product.row(first + i);
+      if (row >= rows) break;
+      Quad gradient = product.quad(first + i);
+#pragma unroll
+      for (int j = 0; j < 4; j++) gradient.v[j] *= scale;
+      rule.update(row, col, states[i], gradient.padded(cols - col));
+    }
+  }
+}
+
+KERNEL(linear_update, 2, LinearUpdateArgs) {
+  linear_update_tile<float>(*args, Step(args->header, members, cursor, offset));
+}
+
+KERNEL(linear_update_bytes, 3, LinearUpdateArgs) {
+  linear_update_tile<unsigned char>(*args, Step(args->header, members, cursor, offset));
+}

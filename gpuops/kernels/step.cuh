@@ -1,0 +1,93 @@
+// What every kernel is given. The structs mirror those in cuda_args.go.
+//
+// A kernel's arguments are its op, the pack's members, the pass's cursor and
+// an offset from that cursor to the step. blockIdx.y picks the member and
+// blockIdx.x a piece of its work, so no result depends on the pack.
+#pragma once
+
+using int64 = long long;
+using uint64 = unsigned long long;
+
+constexpr int kThreads = 256;
+
+// Fault is the first failed bounds check of a member.
+struct Fault {
+  enum Kind { kNone, kRow, kLabel };
+  int kind, op, index, size;
+};
+
+struct Tally {
+  double loss, correct;
+};
+
+struct Member {
+  float* arena;
+  uint64 seed;
+  int64 epoch, steps;
+  int method;
+  float lr, momentum, weight_decay;
+  Tally tallies[2];
+  Fault fault;
+};
+static_assert(sizeof(Member) == 96, "see cuda_args.go");
+
+// Header starts every op.
+struct Header {
+  int op;           // its number in the program
+  int rows, batch;  // of its pass
+  int unused;
+};
+
+// Matrix is a place in an arena; it has no rows if there is none. Its rows are
+// padded with zeros to whole quads.
+struct Matrix {
+  int64 offset;
+  int rows, cols;
+
+  DEVICE int stride() const { return (cols + 3) & ~3; }
+};
+
+// Step is one step of the block's member.
+struct Step {
+  Member* member;
+  float* arena;
+  int op;
+  int number;  // in the pass, from 0
+  int first;   // the position of its first row in the pass
+  int count;   // its rows
+
+  DEVICE Step(const Header& h, Member* members, const int* cursor, int64 offset)
+      : member(members + blockIdx.y), arena(global(member->arena)), op(h.op), number(*cursor + offset) {
+    first = number * h.batch;
+    count = min(h.batch, h.rows - first);
+  }
+
+  DEVICE float* at(const Matrix& m, int row = 0, int col = 0) const {
+    return arena + m.offset + int64(row) * m.stride() + col;
+  }
+
+  // in_bounds checks an index into a table, and records a fault if it is outside.
+  DEVICE bool in_bounds(Fault::Kind kind, int index, int size) const {
+    if (unsigned(index) < unsigned(size)) return true;
+    Fault& f = member->fault;
+    if (atomicCAS(&f.kind, Fault::kNone, kind) == Fault::kNone) f.op = op, f.index = index, f.size = size;
+    return false;
+  }
+};
+
+// Quad is four neighbours in a row: the unit of every wide access.
+struct alignas(16) Quad {
+  float v[4];
+
+  // padded zeroes all but the first n values.
+  DEVICE Quad padded(int n) const { return {{v[0], n > 1 ? v[1] : 0, n > 2 ? v[2] : 0, n > 3 ? v[3] : 0}}; }
+};
+
+DEVICE Quad load_quad(const void* p) {
+  const float4 q = *static_cast<const float4*>(p);
+  return {{q.x, q.y, q.z, q.w}};
+}
+
+DEVICE void store_quad(void* p, const Quad& q) {
+  *static_cast<float4*>(p) = float4{q.v[0], q.v[1], q.v[2], q.v[3]};
+}

@@ -1,0 +1,62 @@
+// Where ops get their rows: from a matrix, or gathered from a table.
+#pragma once
+
+#include "step.cuh"
+
+// Batch names the table rows of a step. It has no values if there is no table.
+struct Batch {
+  const void* values;
+  const int* labels;
+  Matrix order;
+  int rows;
+  int stride;   // in values; a row is padded with zeros to a multiple of 16 bytes
+  float scale;  // what a stored value is multiplied by
+  int unused;
+
+  // index returns the table row of the step's row i, or -1 after a fault.
+  DEVICE int index(const Step& s, int i) const {
+    int index = s.first + i;
+    if (order.rows) index = reinterpret_cast<const int*>(s.at(order))[index];
+    return s.in_bounds(Fault::kRow, index, rows) ? index : -1;
+  }
+};
+
+struct Input {
+  Batch batch;
+  Matrix matrix;
+};
+
+// MatrixRows and InputRows are the sources of a product. row(i) is null for a
+// row that counts as zeros.
+struct MatrixRows {
+  using Value = float;
+  const float* base;
+  int stride, rows;
+
+  DEVICE MatrixRows(const Step& s, const Matrix& m, int rows)
+      : base(s.at(m)), stride(m.stride()), rows(rows) {}
+  DEVICE const float* row(int i) const { return i < rows ? base + int64(i) * stride : nullptr; }
+};
+
+template <class T>
+struct InputRows {
+  using Value = T;
+  const Step& step;
+  const Batch batch;
+  const T* base;
+  int stride;
+
+  DEVICE InputRows(const Step& s, const Input& in)
+      : step(s),
+        batch(in.batch),
+        base(global(static_cast<const T*>(gathers() ? batch.values : s.at(in.matrix)))),
+        stride(gathers() ? batch.stride : in.matrix.stride()) {}
+
+  DEVICE bool gathers() const { return sizeof(T) == 1 || batch.values; }
+
+  DEVICE const T* row(int i) const {
+    if (i >= step.count) return nullptr;
+    if (gathers()) i = batch.index(step, i);
+    return i < 0 ? nullptr : base + int64(i) * stride;
+  }
+};

@@ -1,0 +1,212 @@
+package gpuops_test
+
+import (
+	"math"
+
+	"github.com/sweep/sweep/gpuops"
+)
+
+// Errors allowed, relative to the sum of the magnitudes of a result's terms.
+const (
+	// Some tens of float32 roundings of 2⁻²⁴, for long sums and the card's
+	// approximate division, root and exponential.
+	roundoff = 2e-6
+	// Rounding both factors to TF32's 11 bits.
+	tf32Roundoff = 2.0 / (1 << 11)
+)
+
+// reference computes what each op means, naively and in float64, for one member.
+type reference struct {
+	trial   *trial
+	member  *gpuops.Member
+	values  []float32
+	slack   []float64 // how far from values a device may be
+	tallies [2]gpuops.Tally
+
+	step, first, count int
+}
+
+func newReference(r *trial, m *gpuops.Member, values []float32) *reference {
+	return &reference{trial: r, member: m, values: values, slack: make([]float64, len(values))}
+}
+
+func (r *reference) run(pass gpuops.Pass) {
+	for r.step = range pass.Steps() {
+		r.first = r.step * pass.Batch
+		r.count = min(pass.Batch, pass.Rows-r.first)
+		for _, op := range pass.Ops {
+			switch op := op.(type) {
+			case gpuops.Linear:
+				r.linear(op)
+			case gpuops.LinearBackward:
+				r.linearBackward(op)
+			case gpuops.LinearUpdate:
+				r.linearUpdate(op)
+			case gpuops.CrossEntropy:
+				r.crossEntropy(op)
+			default:
+				r.trial.t.Fatalf("%T has no reference", op)
+			}
+		}
+	}
+}
+
+func place(m gpuops.Matrix, row, col int) int {
+	offset, _, _, stride := m.Place()
+	return offset + row*stride + col
+}
+
+func shapeOf(m gpuops.Matrix) (rows, cols int) {
+	_, rows, cols, _ = m.Place()
+	return rows, cols
+}
+
+func (r *reference) at(m gpuops.Matrix, row, col int) float64 {
+	return float64(r.values[place(m, row, col)])
+}
+
+func (r *reference) set(m gpuops.Matrix, row, col int, value, slack float64) {
+	at := place(m, row, col)
+	r.values[at], r.slack[at] = float32(value), slack+roundoff*math.Abs(value)
+}
+
+func (r *reference) tableRow(b gpuops.Batch, row int) int {
+	if b.Order == (gpuops.Matrix{}) {
+		return r.first + row
+	}
+	return int(math.Float32bits(r.values[place(b.Order, 0, r.first+row)]))
+}
+
+func (r *reference) input(in gpuops.Input, row, col int) float64 {
+	if in.Batch.Table == nil {
+		return r.at(in.Matrix, row, col)
+	}
+	data := r.trial.tables[in.Batch.Table]
+	at := r.tableRow(in.Batch, row)*data.Cols + col
+	if data.Bytes != nil {
+		return float64(data.Bytes[at]) * float64(data.Scale)
+	}
+	return float64(data.Floats[at])
+}
+
+// dot sums n products.
+func (r *reference) dot(n int, product func(k int) float64) (sum, slack float64) {
+	for k := range n {
+		p := product(k)
+		sum, slack = sum+p, slack+math.Abs(p)
+	}
+	if r.trial.Precision == gpuops.TF32 {
+		return sum, slack * (tf32Roundoff + roundoff)
+	}
+	return sum, slack * roundoff
+}
+
+func (r *reference) linear(op gpuops.Linear) {
+	outputs, inputs := shapeOf(op.W)
+	for i := range r.count {
+		for j := range outputs {
+			y, slack := r.dot(inputs, func(k int) float64 { return r.input(op.X, i, k) * r.at(op.W, j, k) })
+			if y += r.at(op.Bias, 0, j); op.Activation == gpuops.ReLU {
+				y = max(y, 0)
+			}
+			r.set(op.Y, i, j, y, slack)
+		}
+	}
+}
+
+func (r *reference) linearBackward(op gpuops.LinearBackward) {
+	outputs, inputs := shapeOf(op.W)
+	for i := range r.count {
+		for j := range inputs {
+			dx, slack := r.dot(outputs, func(k int) float64 { return r.at(op.DY, i, k) * r.at(op.W, k, j) })
+			if op.Activation == gpuops.ReLU && r.at(op.X, i, j) <= 0 {
+				dx, slack = 0, 0
+			}
+			r.set(op.DX, i, j, dx, slack)
+		}
+	}
+}
+
+func (r *reference) linearUpdate(op gpuops.LinearUpdate) {
+	outputs, inputs := shapeOf(op.W.Value)
+	for i := range outputs {
+		for j := range inputs {
+			g, slack := r.dot(r.count, func(k int) float64 { return r.at(op.DY, k, i) * r.input(op.X, k, j) })
+			r.update(op.W, i, j, g, slack)
+		}
+		g, slack := r.dot(r.count, func(k int) float64 { return r.at(op.DY, k, i) })
+		r.update(op.Bias, 0, i, g, slack)
+	}
+}
+
+// update allows each result to be as far off as the errors in its inputs can take it.
+func (r *reference) update(p gpuops.Param, row, col int, gradient, gradientSlack float64) {
+	matrices := [3]gpuops.Matrix{p.Value, p.M, p.V}
+	in, inSlack := [4]float64{3: gradient}, [4]float64{3: gradientSlack}
+	for i, m := range matrices {
+		in[i] = r.at(m, row, col)
+		inSlack[i] = r.slack[place(m, row, col)] + roundoff*math.Abs(in[i])
+	}
+	t := float64(r.member.Steps) + float64(r.step) + 1
+	out := optimize(r.member.Optimizer, t, in)
+	var slack [3]float64
+	for i := range in {
+		nudged := in
+		nudged[i] += math.Copysign(inSlack[i], in[i])
+		for k, v := range optimize(r.member.Optimizer, t, nudged) {
+			slack[k] += math.Abs(v - out[k])
+		}
+	}
+	slack[0] += roundoff * math.Abs(out[0]-in[0])
+	for k, m := range matrices {
+		r.set(m, row, col, out[k], slack[k])
+	}
+}
+
+// optimize is step t of the algorithms in the torch.optim manual.
+func optimize(o gpuops.Optimizer, t float64, in [4]float64) [3]float64 {
+	w, m, v, g := in[0], in[1], in[2], in[3]
+	lr, decay := float64(o.LR), float64(o.WeightDecay)
+	if o.Method == gpuops.AdamW {
+		w -= lr * decay * w
+	} else {
+		g += decay * w
+	}
+	if o.Method == gpuops.SGD {
+		if o.Momentum != 0 {
+			m = float64(o.Momentum)*m + g
+			g = m
+		}
+		return [3]float64{w - lr*g, m, v}
+	}
+	m, v = 0.9*m+0.1*g, 0.999*v+0.001*g*g
+	mHat, vHat := m/(1-math.Pow(0.9, t)), v/(1-math.Pow(0.999, t))
+	return [3]float64{w - lr*mHat/(math.Sqrt(vHat)+1e-8), m, v}
+}
+
+func (r *reference) crossEntropy(op gpuops.CrossEntropy) {
+	_, classes := shapeOf(op.Logits)
+	for i := range r.count {
+		label := int(r.trial.tables[op.Batch.Table].Labels[r.tableRow(op.Batch, i)])
+		sum, best := 0.0, 0
+		for j := range classes {
+			if sum += math.Exp(r.at(op.Logits, i, j)); r.at(op.Logits, i, j) > r.at(op.Logits, i, best) {
+				best = j
+			}
+		}
+		r.tallies[op.Tally].Loss += math.Log(sum) - r.at(op.Logits, i, label)
+		if best == label {
+			r.tallies[op.Tally].Correct++
+		}
+		if op.Gradient == (gpuops.Matrix{}) {
+			continue
+		}
+		for j := range classes {
+			p := math.Exp(r.at(op.Logits, i, j)) / sum
+			if j == label {
+				p--
+			}
+			r.set(op.Gradient, i, j, p/float64(r.count), roundoff/float64(r.count))
+		}
+	}
+}

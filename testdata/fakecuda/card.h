@@ -1,0 +1,40 @@
+// The pretend card: what the driver's entry points and the kernels share.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace fake {
+
+using Arguments = std::array<uint64_t, 4>;
+using Kernel = std::function<void(const Arguments&)>;
+
+struct Index {
+  unsigned x, y;
+};
+
+// The kernels, by architecture (50 or 80) and name. find_kernel returns
+// null for an unknown one.
+void add_kernel(int arch, const std::string& name, Kernel kernel);
+const Kernel* find_kernel(int arch, const std::string& name);
+
+// run_grid runs a kernel's blocks one after another, and a block's threads as
+// fibers. It returns 0, or the CUDA error that stopped it.
+int run_grid(const Kernel& kernel, const Arguments& arguments, Index grid, unsigned threads);
+
+// allocated reports whether a range lies within one device allocation.
+bool allocated(const void* p, size_t bytes);
+
+// The rest is for the running thread of a kernel.
+extern Index thread_index, block_index, grid_size;
+
+void sync_block();
+void sync_warp();
+
+// trap ends the launch with a CUDA error.
+[[noreturn]] void trap(int error);
+
+}  // namespace fake

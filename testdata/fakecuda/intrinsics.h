@@ -1,0 +1,139 @@
+// gpuops/kernels/intrinsics.cuh and CUDA's built-ins, for the CPU.
+#pragma once
+#define SWEEP_INTRINSICS
+
+#include <math.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "card.h"
+
+#define DEVICE inline
+#define __shared__ static
+#define __syncthreads fake::sync_block
+#define threadIdx fake::thread_index
+#define blockIdx fake::block_index
+#define gridDim fake::grid_size
+
+#define KERNEL(name, blocks, Args)                           \
+  void name(const Args*, Member*, int*, int64);              \
+  const Entry name##_entry(__CUDA_ARCH__ / 10, #name, name); \
+  void name([[maybe_unused]] const Args* args, [[maybe_unused]] Member* members, int* cursor, int64 offset)
+
+namespace {
+
+using std::min;
+
+struct alignas(8) float2 {
+  float x, y;
+};
+
+struct alignas(16) float4 {
+  float x, y, z, w;
+};
+
+template <class To, class From>
+To bit_cast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+inline float __uint_as_float(unsigned x) { return bit_cast<float>(x); }
+inline unsigned __float_as_uint(float x) { return bit_cast<unsigned>(x); }
+inline float __fdividef(float x, float y) { return x / y; }
+
+inline unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
+  const uint64_t bytes = uint64_t(y) << 32 | x;
+  unsigned out = 0;
+  for (int i = 0; i < 4; i++) out |= (bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  return out;
+}
+
+inline int atomicCAS(int* p, int expected, int value) {
+  const int old = *p;
+  if (old == expected) *p = value;
+  return old;
+}
+
+constexpr int kIllegalAddress = 700, kMisalignedAddress = 716;
+constexpr int kMaxThreads = 1024;
+
+template <class T>
+T* global(T* p) {
+  if (!fake::allocated(p, 1)) fake::trap(kIllegalAddress);
+  return p;
+}
+
+// An asynchronous copy spoils its destination at once and lands as late as it
+// may, so reading too early and overwriting too early both show as NaN.
+struct Copy {
+  void* to;
+  const void* from;  // null for zeros
+  int age;           // commits since it started
+};
+
+std::vector<Copy> copies[kMaxThreads];
+
+inline void copy_async(void* to, const void* from, bool valid) {
+  if (uintptr_t(to) % 16 || uintptr_t(from) % 16) fake::trap(kMisalignedAddress);
+  if (valid && !fake::allocated(from, 16)) fake::trap(kIllegalAddress);
+  memset(to, 0xff, 16);
+  copies[threadIdx.x].push_back({to, valid ? from : nullptr, 0});
+}
+
+inline void copy_commit() {
+  for (Copy& c : copies[threadIdx.x]) c.age++;
+}
+
+template <int N>
+void copy_wait() {
+  std::vector<Copy>& mine = copies[threadIdx.x];
+  auto c = mine.begin();
+  for (; c != mine.end() && c->age > N; ++c) c->from ? memcpy(c->to, c->from, 16) : memset(c->to, 0, 16);
+  mine.erase(mine.begin(), c);
+}
+
+constexpr unsigned kTF32Bits = 0xffffe000;
+
+inline unsigned round_to_tf32(float x) {
+  return (__float_as_uint(x) + (isfinite(x) ? 0x1000 : 0)) & kTF32Bits;
+}
+
+// Lanes pass operands through two buffers in turn: one lane starts on the next
+// product while the others still read this one.
+struct Operands {
+  float a[16][8], b[8][8];  // b is transposed
+} operands[2];
+
+unsigned products[32];
+
+inline void mma(float& c0, float& c1, float& c2, float& c3, unsigned a0, unsigned a1, unsigned a2,
+                unsigned a3, unsigned b0, unsigned b1) {
+  const unsigned lane = threadIdx.x % 32, g = lane / 4, t = lane % 4;
+  auto& [a, b] = operands[products[lane]++ % 2];
+  const auto value = [](unsigned bits) { return __uint_as_float(bits & kTF32Bits); };
+  a[g][t] = value(a0), a[g + 8][t] = value(a1), a[g][t + 4] = value(a2), a[g + 8][t + 4] = value(a3);
+  b[g][t] = value(b0), b[g][t + 4] = value(b1);
+  fake::sync_warp();
+  for (int k = 0; k < 8; k++) {
+    c0 += a[g][k] * b[2 * t][k], c1 += a[g][k] * b[2 * t + 1][k];
+    c2 += a[g + 8][k] * b[2 * t][k], c3 += a[g + 8][k] * b[2 * t + 1][k];
+  }
+}
+
+// Entry registers a kernel under its name.
+struct Entry {
+  template <class Op, class Members, class Cursor>
+  Entry(int arch, const char* name, void (*kernel)(Op*, Members*, Cursor*, long long)) {
+    fake::add_kernel(arch, name, [kernel](const fake::Arguments& a) {
+      copies[threadIdx.x].clear();
+      kernel(reinterpret_cast<Op*>(a[0]), reinterpret_cast<Members*>(a[1]), reinterpret_cast<Cursor*>(a[2]),
+             a[3]);
+    });
+  }
+};
+
+}  // namespace
