@@ -3,6 +3,7 @@ package nets_test
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/sweep/sweep/internal/dataset"
@@ -46,12 +47,17 @@ func grid(precision string, hidden [][]int, batches []int, rates, decays []float
 func BenchmarkEpoch(b *testing.B) {
 	data := benchData()
 	rates, decays := []float64{1e-4, 2e-4, 3e-4, 5e-4, 1e-3, 2e-3, 3e-3, 5e-3}, []float64{0, 1e-3, 1e-2, 1e-1}
+	grid64 := grid("tf32", [][]int{{256}}, []int{128}, rates, decays)
 	for _, w := range []struct {
 		name    string
 		configs []hyper.Config
 	}{
 		{"single", grid("tf32", [][]int{{256}}, []int{128}, []float64{1e-3}, []float64{0})[:1]},
-		{"grid64", grid("tf32", [][]int{{256}}, []int{128}, rates, decays)},
+		{"grid8", grid64[:8]},
+		{"grid16", grid64[:16]},
+		{"grid32", grid64[:32]},
+		{"grid64", grid64},
+		{"grid128", slices.Repeat(grid64, 2)},
 		{"mixed96", grid("tf32", [][]int{{64}, {256}, {512}, {256, 128}}, []int{64, 128, 256},
 			[]float64{1e-4, 3e-4, 1e-3, 3e-3}, []float64{0})},
 		{"odd64", grid("tf32", [][]int{{300, 100}}, []int{100}, rates, decays)},
