@@ -5,30 +5,40 @@ import (
 	"slices"
 
 	"github.com/sweep/sweep/internal/param"
+	"github.com/sweep/sweep/internal/space"
 )
 
 // Count returns how many runs Runs yields.
 func (s *Sweep) Count() int { return s.grid.count }
 
-// Runs yields the parameters of each run, with defaults filled in: the grid in
-// file order with the last axis fastest, then the runs that include adds. No
-// two have the same id. Each set is the caller's, but lists in it are shared
-// and must not be changed.
+// Runs yields the parameters of each run of a grid, with defaults filled in: the
+// combinations in file order with the last axis fastest, then the runs that
+// include adds, up to RunCap. No two have the same id. Each set is the caller's,
+// but lists and mappings in it are shared and must not be changed. Other methods
+// yield nothing; see Space.
 func (s *Sweep) Runs() iter.Seq[param.Set] {
 	g := s.grid
 	return func(yield func(param.Set) bool) {
+		left := g.count
+		if left == 0 {
+			return
+		}
+		emit := func(run row) bool {
+			left--
+			return left >= 0 && yield(g.set(run))
+		}
 		run := make(row, len(g.columns))
 		for i, combination := range g.combinations() {
 			if g.kept[i] {
 				g.extend(run, combination, nil)
 				g.dropIdle(run)
-				if !yield(g.set(run)) {
+				if !emit(run) {
 					return
 				}
 			}
 		}
 		for _, added := range g.added {
-			if !yield(g.set(added)) {
+			if !emit(added) {
 				return
 			}
 		}
@@ -38,7 +48,7 @@ func (s *Sweep) Runs() iter.Seq[param.Set] {
 // grid works on small numbers that stand for values, so that comparing a
 // million combinations with the rules is cheap.
 type grid struct {
-	columns          []column
+	columns          []*column
 	axes             []axis // the file's parameters in its order; a constant has one value
 	needs            []need
 	exclude, include []rule
@@ -47,29 +57,8 @@ type grid struct {
 	kept  []bool // for each combination: is it a run?
 	added []row  // the runs that include adds
 	count int
-}
 
-// column numbers the distinct values of one parameter. Value 0 is the default.
-type column struct {
-	name    string
-	values  []any
-	numbers map[string]int
-}
-
-func newColumn(name string, def any) column {
-	c := column{name: name, numbers: map[string]int{}}
-	c.intern(def)
-	return c
-}
-
-func (c *column) intern(v any) int {
-	key := string(param.AppendKey(nil, v))
-	n, ok := c.numbers[key]
-	if !ok {
-		n = len(c.values)
-		c.numbers[key], c.values = n, append(c.values, v)
-	}
-	return n
+	dims []dimension // of a search
 }
 
 // row holds the number of a value for each column.
@@ -90,6 +79,10 @@ type axis struct {
 	column int
 	values []int
 	at     position
+
+	// Only a search has these.
+	weights []float64  // for each value
+	spread  *space.Dim // a distribution, in place of values
 }
 
 // need says that a column has an effect only in rows that have the cell.
@@ -158,7 +151,7 @@ func (g *grid) dropIdle(run row) {
 func (g *grid) set(run row) param.Set {
 	set := make(param.Set, len(run))
 	for c, v := range run {
-		set[g.columns[c].name] = g.columns[c].values[v]
+		g.columns[c].put(set, g.columns[c].values[v])
 	}
 	return set
 }

@@ -9,6 +9,7 @@ import (
 
 // RunID names the run that trains with p on the data whose content has the
 // given digest: 16 hex digits, the same on every machine and in every release.
+// A command has no data, and its digest is ignored.
 func (s *Sweep) RunID(dataDigest string, p param.Set) string {
 	sum := sha256.Sum256(s.inputs(dataDigest, p))
 	return hex.EncodeToString(sum[:8])
@@ -19,16 +20,37 @@ func (s *Sweep) RunID(dataDigest string, p param.Set) string {
 // use it, and a parameter at its default is left out, so neither changes the
 // ids of existing runs.
 func (s *Sweep) inputs(dataDigest string, p param.Set) []byte {
+	b := append(make([]byte, 0, 384), "sweep run 1"...)
+	b = param.AppendKey(append(b, "\nname "...), s.Name)
+	if s.Command != nil {
+		return s.appendCommandInputs(b, p)
+	}
 	changed := param.Set{}
 	for name, v := range p {
 		if def, ok := s.defaults[name]; !ok || !param.Equal(v, def) {
 			changed[name] = v
 		}
 	}
-	b := append(make([]byte, 0, 384), "sweep run 1"...)
-	b = param.AppendKey(append(b, "\nname "...), s.Name)
 	b = param.AppendKey(append(b, "\nnet "...), s.Net)
 	b = param.AppendKey(append(b, "\ndata "...), dataDigest)
 	b = param.AppendKey(append(b, "\nparams "...), changed)
+	return append(b, '\n')
+}
+
+// appendCommandInputs keeps 1 and 1.0 apart: a command is handed different text
+// for them, and may accept only one.
+func (s *Sweep) appendCommandInputs(b []byte, p param.Set) []byte {
+	words := make([]any, len(s.Command))
+	for i, word := range s.Command {
+		words[i] = word
+	}
+	env := make(param.Set, len(s.Env))
+	for name, value := range s.Env {
+		env[name] = value
+	}
+	b = param.AppendKey(append(b, "\ncommand "...), words)
+	b = param.AppendKey(append(b, "\nprogram "...), s.Program)
+	b = param.AppendKey(append(b, "\nenv "...), env)
+	b = append(append(b, "\nparams "...), param.JSON(p)...)
 	return append(b, '\n')
 }

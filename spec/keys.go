@@ -21,28 +21,70 @@ type key struct {
 	aliases []string
 	// short is the key inside this one that a scalar stands for:
 	// `data: x` means `data: {train: x}`.
-	short string
+	short  string
+	nested bool // it holds keys of its own, which --set can reach
+	only   kind // the kind of sweep in which it has an effect
 }
+
+type kind int
+
+const (
+	anyKind kind = iota
+	netKind
+	commandKind
+)
 
 var keys = []key{
 	{name: "name", doc: "The sweep's name in the database."},
 	{name: "description", doc: "A note for people."},
-	{name: "net", doc: "The built-in network to train.", aliases: []string{"network"}},
-	{name: "data", doc: "What to train on.", aliases: []string{"dataset"}, short: "train"},
+	{name: "net", doc: "The built-in network to train.", aliases: []string{"network"}, only: netKind},
+	{name: "data", doc: "What to train on.", aliases: []string{"dataset"}, short: "train", nested: true, only: netKind},
+	{name: "command", doc: "The command of one run.", aliases: []string{"cmd"}},
+	{name: "program", doc: "The script to run."},
+	{name: "env", doc: "Variables for the command.", nested: true, only: commandKind},
+	{name: "workdir", doc: "Where the command runs.", aliases: []string{"cwd", "working_dir"}, only: commandKind},
 	{name: "method", doc: "How runs are chosen."},
-	{name: "metric", doc: "What runs are ranked by.", aliases: []string{"objective"}, short: "name"},
+	{name: "metric", doc: "What runs are ranked by.", aliases: []string{"objective"}, short: "name", nested: true},
+	{name: "seed", doc: "Seeds the search."},
+	{name: "run_cap", doc: "The most runs in the sweep."},
+	{name: "early_terminate", doc: "Stops the runs that fall behind.", nested: true},
 	{name: "runs_per_gpu", doc: "How many runs share a GPU."},
-	{name: "parameters", doc: "The constants and the axes.", aliases: []string{"params", "hyperparameters", "hparams", "matrix"}},
+	{name: "gpus_per_run", doc: "How many GPUs one run of a command takes."},
+	{name: "pin", doc: "How `CUDA_VISIBLE_DEVICES` names a run's GPUs."},
+	{name: "timeout", doc: "The longest that one attempt may take."},
+	{name: "grace", doc: "The time between TERM and KILL."},
+	{name: "retries", doc: "How often a failed run is tried again."},
+	{name: "log_cap", doc: "The most that one attempt's log keeps."},
+	{name: "parameters", doc: "The constants and the axes.", aliases: []string{"params", "hyperparameters", "hparams", "matrix"}, nested: true},
 	{name: "exclude", doc: "Combinations to drop."},
 	{name: "include", doc: "Values or runs to add."},
 }
 
-func keyWords() vocabulary {
+// wandbKeys concern only W&B's service, and pass in silence.
+var wandbKeys = []string{"project", "entity", "controller", "scheduler", "job", "apiVersion", "kind"}
+
+// keyWords lists the top-level keys. Those of a net are left out for a command,
+// where `dataset` or `network` is no slip for one.
+func (l *loader) keyWords() vocabulary {
 	var v vocabulary
 	for _, k := range keys {
-		v = append(v, word{k.name, k.aliases})
+		if !l.command || k.only != netKind {
+			v = append(v, word{k.name, k.aliases})
+		}
 	}
 	return v
+}
+
+// isForCommand also takes parameters with no net and no data for a command's:
+// a W&B file need not name its program.
+func isForCommand(root *node, flagsMeanNet bool) bool {
+	if root.get("command") != nil || root.get("program") != nil {
+		return true
+	}
+	meant := func(names ...string) bool {
+		return slices.ContainsFunc(root.entries, func(e entry) bool { return wordsOf(names...).nearest(e.key) != "" })
+	}
+	return !flagsMeanNet && !meant("net", "network", "data") && meant("parameters", "command", "program")
 }
 
 // expandShort rewrites the short forms in root as mappings.
@@ -55,44 +97,64 @@ func expandShort(root *node) {
 	}
 }
 
-func (l *loader) readKeys(root *node) {
+func (l *loader) readKeys(root *node, commandLine []string) {
 	s := l.sweep
 	s.Name = l.readName(root)
 	if n := root.get("description"); n != nil && n.kind != scalarNode {
 		l.wrong(n, "description", "write text, in quotes if it holds a colon or brackets")
 	}
-	if n := root.get("net"); n != nil {
-		s.Net = l.choose(n, "net", hyper.Nets())
-	} else {
-		l.missing(root, "net", "add `net: mlp`")
+	if !l.command {
+		if n := root.get("net"); n != nil {
+			s.Net = l.choose(n, "net", hyper.Nets())
+		} else {
+			l.missing(root, "net", "add `net: mlp`, or `command:` for your own program")
+		}
+		s.Data = l.readData(root)
 	}
 	s.Method = "grid"
 	if n := root.get("method"); n != nil {
-		s.Method = l.choose(n, "method", []string{"grid"})
+		s.Method = l.choose(n, "method", []string{"grid", "random", "bayes"})
 	}
-	s.Data = l.readData(root)
 	s.Metric = l.readMetric(root.get("metric"))
-	s.RunsPerGPU = l.readRunsPerGPU(root.get("runs_per_gpu"))
-	l.checkUnknownKeys(root)
-	l.readGrid(root)
+	s.Hyperband = l.readHyperband(root.get("early_terminate"))
+	l.checkMetricIsNamed(root)
+	l.readSettings(root)
+	l.checkOtherKeys(root)
+	sound := l.readGrid(root)
+	if l.command {
+		l.readCommand(root, commandLine, sound)
+	}
+}
+
+// misspelt reports whether root has a key that is a slip for one of the names.
+func (l *loader) misspelt(root *node, names ...string) bool {
+	known := l.keyWords()
+	return slices.ContainsFunc(root.entries, func(e entry) bool { return slices.Contains(names, known.nearest(e.key)) })
 }
 
 // missing reports an absent key, unless its misspelling is reported instead.
 func (l *loader) missing(root *node, name, cure string) {
-	known := keyWords()
-	if !slices.ContainsFunc(root.entries, func(e entry) bool { return known.nearest(e.key) == name }) {
+	if !l.misspelt(root, name) {
 		l.fail(root.at, "%s is missing; %s", name, cure)
 	}
 }
 
-// checkUnknownKeys lets other tools' keys pass with a warning, but not one whose
+// checkOtherKeys lets other tools' keys pass with a warning, but not one whose
 // author expects it to have an effect here.
-func (l *loader) checkUnknownKeys(root *node) {
-	known, params := keyWords(), paramWords(l.sweep.Net)
+func (l *loader) checkOtherKeys(root *node) {
+	known, params := l.keyWords(), paramWords(l.sweep.Net)
 	for _, e := range root.entries {
 		switch {
-		case known.has(e.key):
-		case params.has(e.key):
+		case l.command && e.key == "net":
+			l.fail(e.at, "a sweep runs a built-in net or a command, not both; remove one")
+		case l.command && e.key == "data" && e.at.isFlag():
+			l.fail(e.at, "data is only for built-in nets; give the command its data as an argument or a parameter")
+		case l.command && e.key == "data":
+			l.warn(e.at, "data has no effect on a command; remove it, or move it under `parameters:`")
+		case !l.command && slices.ContainsFunc(keys, func(k key) bool { return k.name == e.key && k.only == commandKind }):
+			l.warn(e.at, "%s has no effect on a built-in net; remove it", e.key)
+		case known.has(e.key), slices.Contains(wandbKeys, e.key):
+		case !l.command && params.has(e.key):
 			l.fail(e.at, "%s is a parameter; indent it under `parameters:`", e.key)
 		case known.nearest(e.key) != "":
 			l.fail(e.at, "unknown key %s; %s", param.Quote(e.key), known.cure(e.key))
@@ -156,7 +218,10 @@ func (l *loader) readData(root *node) Data {
 		known := l.onlyKeys(n, "data", wordsOf("train"))
 		if train := n.get("train"); train != nil {
 			if text, ok := l.readText(train, "data", cure); ok {
-				return Data{Train: l.dataPath(train.at, text)}
+				if text != "digits" {
+					text = l.absolute(train.at, text)
+				}
+				return Data{Train: text}
 			}
 		} else if known {
 			l.fail(n.at, "data has no `train`; %s", cure)
@@ -165,12 +230,9 @@ func (l *loader) readData(root *node) Data {
 	return Data{}
 }
 
-// dataPath starts a relative path at the file's folder or, for a flag, at the
+// absolute starts a relative path at the file's folder or, for a flag, at the
 // working directory.
-func (l *loader) dataPath(at position, path string) string {
-	if path == "digits" {
-		return path
-	}
+func (l *loader) absolute(at position, path string) string {
 	var base string
 	var err error
 	switch {
@@ -187,18 +249,4 @@ func (l *loader) dataPath(at position, path string) string {
 		l.fail(at, "cannot resolve the path: %v; write an absolute path", err)
 	}
 	return filepath.Join(base, path)
-}
-
-func (l *loader) readRunsPerGPU(n *node) int {
-	if n == nil {
-		return 1
-	}
-	if strings.EqualFold(n.text, "auto") {
-		return 0
-	}
-	count, ok := param.Whole(numberOrScalar(n))
-	if n.kind != brokenNode && (!ok || count < 1 || count > maxRunsPerGPU) {
-		l.fail(n.at, "runs_per_gpu cannot be %s; write auto or a whole number from 1 to %d", n, maxRunsPerGPU)
-	}
-	return int(count)
 }

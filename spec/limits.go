@@ -9,6 +9,12 @@ const (
 	nodeBytes        = 8
 	maxCombinations  = 2_000_000
 	maxComparisons   = 200_000_000 // combinations times entries of exclude and include
+	maxParameters    = 4096
+	maxGPUsPerRun    = 1024
+	maxRetries       = 1000
+	maxRunCap        = 1_000_000_000
+	maxExact         = 1 << 53 // floats hold every whole number up to here
+	minLogBytes      = 4 << 10
 	maxRunsPerGPU    = 4096
 	maxNameRunes     = 200
 )

@@ -1,27 +1,44 @@
 package spec
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/sweep/sweep/internal/hyper"
 )
 
-// readMetric takes a missing goal from the metric, so the best run ranks first.
+// readMetric takes a missing goal from a built-in net's metric, so the best run
+// ranks first. For a command it is minimize, as in W&B.
 func (l *loader) readMetric(n *node) Metric {
-	logged := hyper.Metrics()[0]
-	if n == nil {
-		return Metric{logged.Name, logged.HigherIsBetter}
+	var logged hyper.Metric
+	if !l.command {
+		logged = hyper.Metrics()[0]
+	}
+	if n == nil || l.command && n.isNull() {
+		return Metric{Name: logged.Name, Maximize: logged.HigherIsBetter}
 	}
 	if n.kind != mappingNode {
 		l.wrong(n, "metric", "write `metric: {name: val_accuracy, goal: maximize}`")
 		return Metric{}
 	}
-	l.onlyKeys(n, "metric", vocabulary{{name: "name"}, {"goal", []string{"direction", "mode"}}})
-	if name := n.get("name"); name != nil {
+	l.looseKeys(n, "metric", vocabulary{{name: "name"}, {"goal", []string{"direction", "mode"}}, {name: "target"}})
+	name, goal := n.get("name"), n.get("goal")
+	switch {
+	case name == nil:
+	case l.command:
+		logged.Name, _ = l.readText(name, "the metric's name", "write the name under which the command reports it")
+		if goal == nil && accuracy.MatchString(logged.Name) {
+			l.warn(name.at, "with no goal, the lowest %s ranks first; add `goal: maximize` or `goal: minimize`", logged.Name)
+		}
+	default:
 		logged = l.readMetricName(name)
 	}
-	m := Metric{logged.Name, logged.HigherIsBetter}
-	goal := n.get("goal")
+	m := Metric{Name: logged.Name, Maximize: logged.HigherIsBetter}
+	if target := n.get("target"); target != nil && !target.isNull() {
+		if v, ok := l.readReal(target, "target"); ok {
+			m.Target = &v
+		}
+	}
 	if goal == nil {
 		return m
 	}
@@ -31,12 +48,34 @@ func (l *loader) readMetric(n *node) Metric {
 	case "minimize", "minimise", "min":
 		m.Maximize = false
 	default:
-		l.wrong(goal, "goal", "choose minimize or maximize")
+		if goal.kind != brokenNode {
+			l.failRun(goal.at, "goal cannot be %s; choose minimize or maximize", goal)
+		}
 	}
-	if m.Maximize != logged.HigherIsBetter {
+	if !l.command && m.Maximize != logged.HigherIsBetter {
 		l.warn(goal.at, "goal %s ranks the worst %s first; remove the goal to rank the best first", goal.text, m.Name)
 	}
 	return m
+}
+
+var accuracy = regexp.MustCompile(`(?i)(^|[^a-z])acc(uracy)?$`)
+
+// checkMetricIsNamed reports what cannot work for a command without a metric.
+func (l *loader) checkMetricIsNamed(root *node) {
+	const cure = "add `metric: {name: val_loss, goal: minimize}` with the name that the command reports"
+	s, metric := l.sweep, root.get("metric")
+	if !l.command || metric != nil && metric.get("name") != nil || metric == nil && l.misspelt(root, "metric") {
+		return
+	}
+	if s.Method == "bayes" {
+		l.fail(root.get("method").at, "bayes needs a metric; %s", cure)
+	}
+	if s.Hyperband != nil {
+		l.fail(root.get("early_terminate").at, "early_terminate needs a metric; %s", cure)
+	}
+	if s.Metric.Target != nil {
+		l.fail(metric.at, "the metric has a target but no name; add the name that the command reports")
+	}
 }
 
 func (l *loader) readMetricName(n *node) hyper.Metric {

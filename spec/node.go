@@ -21,6 +21,7 @@ type node struct {
 	kind     nodeKind
 	at       position
 	anchored bool
+	plain    bool // a scalar with no quotes and no tag
 
 	text    string // a scalar as written
 	scalar  any    // and as read

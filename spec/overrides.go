@@ -15,17 +15,27 @@ type Overrides struct {
 	RunsPerGPU string // --runs-per-gpu
 	// Set holds each --set key=value, applied in order and before the other
 	// flags. The value is YAML. The key is a parameter, with or without
-	// "parameters." before it, or a path from the top such as metric.goal.
+	// "parameters." before it, or a path from the top such as metric.goal. A
+	// name that is both means the parameter, unless it starts with a dot.
 	Set []string
+	// Command is the words after "--". It replaces the file's command and
+	// program, and gains ${args} unless it passes parameters itself.
+	Command []string
+	// PlanOnly says that nothing will run, so an invalid goal or a missing
+	// program only warns.
+	PlanOnly bool
 }
 
 // override edits the tree, so that flags pass the same checks as the file.
 func (l *loader) override(root *node, o Overrides) {
+	setsNet := slices.ContainsFunc(o.Set, func(s string) bool { return strings.HasPrefix(s, "net=") })
+	l.command = len(o.Command) > 0 || isForCommand(root, setsNet)
 	expandShort(root)
 	for _, assignment := range o.Set {
 		l.assign(root, assignment)
 		expandShort(root)
 	}
+	l.command = len(o.Command) > 0 || isForCommand(root, o.Data != "")
 	if o.Name != "" {
 		root.set("name", textNode(position{source: "--name"}, o.Name))
 	}
@@ -44,24 +54,74 @@ func (l *loader) assign(root *node, assignment string) {
 		return
 	}
 	at := position{source: "--set " + name}
-	path := strings.SplitN(name, ".", 2)
-	top, params := keyWords(), paramWords(l.sweep.Net)
-	switch {
-	case !params.has(name) && top.has(path[0]):
-	case !params.has(name) && params.nearest(name) == "" && top.nearest(path[0]) != "":
-		l.fail(at, "unknown key %s; %s", param.Quote(path[0]), top.cure(path[0]))
+	path := l.pathOf(root, name, at)
+	if path == nil {
 		return
-	default:
-		path = []string{"parameters", name}
 	}
-	takesKeys := func(k key) bool { return k.name == path[0] && (k.short != "" || k.name == "parameters") }
-	if len(path) > 1 && !slices.ContainsFunc(keys, takesKeys) {
+	if len(path) > 1 && !slices.ContainsFunc(keys, func(k key) bool { return k.name == path[0] && k.nested }) {
 		l.fail(at, "%s has no keys; set it whole, as in --set %[1]s=value", path[0])
 		return
 	}
 	if value := l.readYAML(at, text); value != nil {
 		setPath(root, path, value)
 	}
+}
+
+// pathOf returns the keys that lead to what a --set names, or nil after
+// reporting a slip.
+func (l *loader) pathOf(root *node, name string, at position) []string {
+	name, fromTop := strings.CutPrefix(name, ".")
+	if rest, ok := strings.CutPrefix(name, "parameters."); ok {
+		path, _ := parameterPath(root, rest)
+		return path
+	}
+	path, declared := parameterPath(root, name)
+	topPath, top, params := strings.SplitN(name, ".", 2), l.keyWords(), paramWords(l.sweep.Net)
+	if l.command {
+		params = declaredWords(root)
+	}
+	switch {
+	case !fromTop && (declared || params.has(name)):
+	case top.has(topPath[0]):
+		return topPath
+	case fromTop, params.nearest(name) == "" && top.nearest(topPath[0]) != "":
+		l.fail(at, "unknown key %s; %s", param.Quote(topPath[0]), top.cure(topPath[0]))
+		return nil
+	case l.command && len(name) > 2 && params.nearest(name) != "":
+		l.fail(at, "unknown parameter %s; %s To add it, write --set parameters.%s=value", param.Quote(name), params.cure(name), name)
+		return nil
+	}
+	return path
+}
+
+func declaredWords(root *node) (v vocabulary) {
+	if params := root.get("parameters"); params != nil {
+		for _, e := range params.entries {
+			v = append(v, word{name: e.key})
+		}
+	}
+	return v
+}
+
+// parameterPath returns the keys that lead from n to a parameter, and whether
+// the file declares it or what holds it. Dots lead into a group (optimizer.lr)
+// or a long form (lr.max), unless a parameter has that very name.
+func parameterPath(n *node, name string) (path []string, declared bool) {
+	params := n.get("parameters")
+	if params == nil || params.get(name) != nil {
+		return []string{"parameters", name}, params != nil
+	}
+	for _, e := range params.entries {
+		switch rest, inside := strings.CutPrefix(name, e.key+"."); {
+		case !inside || e.value.kind != mappingNode:
+		case e.value.get("parameters") != nil:
+			below, _ := parameterPath(e.value, rest)
+			return append([]string{"parameters", e.key}, below...), true
+		case formWords.has(rest):
+			return []string{"parameters", e.key, rest}, true
+		}
+	}
+	return []string{"parameters", name}, false
 }
 
 // setPath leaves a parent that is no mapping alone, for its reader to report.

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/sweep/sweep/internal/argv"
 	"github.com/sweep/sweep/internal/hyper"
+	"github.com/sweep/sweep/internal/param"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected messages")
@@ -106,6 +109,10 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Add([]byte(square(3)+"  optimizer: [sgd, adam]\ninclude: [{momentum: 0.9}, {seed: 7}]"), "metric.goal=min")
+	f.Add([]byte(netSearch), "lr.max=0.5")
+	f.Add([]byte(commandSearch), ".seed=1")
+	f.Add([]byte(nestedGrid), "opt.lr={min: 1, max: 3}")
+	f.Add([]byte("command: sh -c 'echo ${x} $${y}' \"${args}\"\ntimeout: 1h30m\nmetric: m\nearly_terminate: {type: hyperband, min_iter: 2}"), "x={q: 0.5, min: 0, max: 2}")
 	f.Fuzz(func(t *testing.T, source []byte, set string) {
 		printable := func(line string) {
 			if strings.ContainsFunc(line, unicode.IsControl) || !strings.Contains(line, "; ") {
@@ -126,11 +133,28 @@ func FuzzParse(f *testing.F) {
 		for _, w := range s.Warnings {
 			printable(w)
 		}
+		checkRun := func(p param.Set) {
+			if s.Command == nil {
+				if _, err := hyper.Decode(s.Net, p); err != nil {
+					t.Fatalf("run %v is invalid: %v", p, err)
+				}
+				return
+			}
+			words := argv.Expand(s.Command, p, argv.Context{Program: s.Program})
+			if strings.ContainsRune(strings.Join(words, ""), 0) || !json.Valid([]byte(argv.JSON(p))) {
+				t.Fatalf("run %v has a NUL in %q, or invalid JSON", p, words)
+			}
+		}
+		if s.Method != "grid" {
+			checkRoundTrips(t, s, 10, checkRun)
+			return
+		}
 		ids := map[string]bool{}
 		for p := range s.Runs() {
+			checkRun(p)
 			id := s.RunID("", p)
-			if _, err := hyper.Decode(s.Net, p); err != nil || ids[id] {
-				t.Fatalf("run %v is invalid (%v) or repeated", p, err)
+			if ids[id] {
+				t.Fatalf("run %v is repeated", p)
 			}
 			if ids[id] = true; len(ids) == 1000 {
 				return

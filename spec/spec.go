@@ -9,19 +9,37 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Sweep is a sweep file that has been found valid.
 type Sweep struct {
-	Name       string
-	File       string // absolute
-	Source     []byte // the file as read, without overrides
-	Net        string
-	Method     string
-	Data       Data
-	Metric     Metric
-	RunsPerGPU int      // 0 means auto
-	Warnings   []string // each "file:line:col: what; cure"
+	Name     string
+	File     string   // absolute
+	Source   []byte   // the file as read, without overrides
+	Warnings []string // each "file:line:col: what; cure"
+
+	Net  string // "" for a command
+	Data Data
+
+	Command []string          // the template of the arguments; nil for a built-in net
+	Program string            // as written
+	Env     map[string]string // values may hold ${envvar:X}
+	Workdir string            // absolute, or "" for where sweep was started
+
+	Method    string // grid, random or bayes
+	Metric    Metric
+	Seed      int64      // of the search
+	RunCap    int        // 0 means none
+	Hyperband *Hyperband // nil if no run is stopped early
+
+	RunsPerGPU int // 0 means auto
+	GPUsPerRun int
+	PinByIndex bool
+	Retries    int
+	Timeout    time.Duration // 0 means none
+	Grace      time.Duration // between TERM and KILL
+	LogBytes   int64         // the most that one log keeps
 
 	grid     *grid
 	defaults map[string]any
@@ -36,8 +54,9 @@ type Data struct {
 
 // Metric is what runs are ranked by.
 type Metric struct {
-	Name     string
+	Name     string // "" if a command's sweep ranks nothing
 	Maximize bool
+	Target   *float64 // the value that ends the sweep, if any
 }
 
 // Load reads the sweep file at path and applies o. Its error is a Problems.
@@ -75,7 +94,18 @@ func unreadable(path string, err error) string {
 // loader carries one file from its tree of nodes to a Sweep.
 type loader struct {
 	report
-	sweep *Sweep
+	sweep    *Sweep
+	planOnly bool
+	command  bool // the file is for a command, not a built-in net
+}
+
+// failRun reports a mistake that stops a run but not a plan.
+func (l *loader) failRun(at position, format string, args ...any) {
+	if l.planOnly {
+		l.warn(at, format, args...)
+	} else {
+		l.fail(at, format, args...)
+	}
 }
 
 func parse(path string, source []byte, o Overrides) (*Sweep, error) {
@@ -83,10 +113,10 @@ func parse(path string, source []byte, o Overrides) (*Sweep, error) {
 	if err != nil {
 		return nil, Problems{{Source: path, Message: unreadable(path, err)}}
 	}
-	l := &loader{sweep: &Sweep{File: file, Source: source}}
+	l := &loader{sweep: &Sweep{File: file, Source: source}, planOnly: o.PlanOnly}
 	if root := l.readRoot(path, source); root != nil {
 		l.override(root, o)
-		l.readKeys(root)
+		l.readKeys(root, o.Command)
 	}
 	if len(l.errors) > 0 {
 		return nil, l.errors.sorted()

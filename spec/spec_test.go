@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
 
+	"github.com/sweep/sweep/internal/argv"
 	"github.com/sweep/sweep/internal/hyper"
 	"github.com/sweep/sweep/internal/param"
 )
@@ -54,22 +56,22 @@ func TestLoad(t *testing.T) {
 		o    Overrides
 		want Sweep
 	}{
-		{head, Overrides{}, Sweep{Name: "my.grid", Data: Data{"digits"}, Metric: Metric{"val_loss", false}, RunsPerGPU: 1}},
+		{head, Overrides{}, Sweep{Name: "my.grid", Data: Data{"digits"}, Metric: Metric{Name: "val_loss", Maximize: false}, RunsPerGPU: 1}},
 		{
 			"net: MLP\nname: 1.10\ndata: {train: ./digits}\nmetric: val_accuracy\nruns_per_gpu: auto", Overrides{},
-			Sweep{Name: "1.10", Data: Data{dir + "/digits"}, Metric: Metric{"val_accuracy", true}},
+			Sweep{Name: "1.10", Data: Data{dir + "/digits"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
 		},
 		{
 			"net: mlp\nname: no\ndata: ~/d\nmetric: {name: val_accuracy}\nruns_per_gpu: 010", Overrides{},
-			Sweep{Name: "no", Data: Data{"/home/u/d"}, Metric: Metric{"val_accuracy", true}, RunsPerGPU: 10},
+			Sweep{Name: "no", Data: Data{"/home/u/d"}, Metric: Metric{Name: "val_accuracy", Maximize: true}, RunsPerGPU: 10},
 		},
 		{
 			"net: mlp\nmetric: train_loss", Overrides{Name: "a: b", Data: "d", RunsPerGPU: "4", Set: []string{"metric.goal=min"}},
-			Sweep{Name: "a: b", Data: Data{cwd + "/d"}, Metric: Metric{"train_loss", false}, RunsPerGPU: 4},
+			Sweep{Name: "a: b", Data: Data{cwd + "/d"}, Metric: Metric{Name: "train_loss", Maximize: false}, RunsPerGPU: 4},
 		},
 		{
 			head, Overrides{Set: []string{"data=/x/../y", "metric.name=val_accuracy", "runs_per_gpu=auto"}},
-			Sweep{Name: "my.grid", Data: Data{"/y"}, Metric: Metric{"val_accuracy", true}},
+			Sweep{Name: "my.grid", Data: Data{"/y"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
 		},
 	} {
 		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
@@ -81,6 +83,7 @@ func TestLoad(t *testing.T) {
 		}
 		got.grid, got.defaults = nil, nil
 		c.want.File, c.want.Source, c.want.Net, c.want.Method = path, []byte(c.text), "mlp", "grid"
+		c.want.GPUsPerRun, c.want.Grace, c.want.LogBytes = 1, 10*time.Second, 32<<20
 		if !reflect.DeepEqual(*got, c.want) {
 			t.Errorf("got  %+v\nwant %+v", *got, c.want)
 		}
@@ -156,6 +159,18 @@ func TestDocsAreInStep(t *testing.T) {
 	for _, p := range hyper.Params("mlp") {
 		if row := fmt.Sprintf("| `%s` | `%s` | %s |", p.Name, param.Text(p.Default), p.Doc); !strings.Contains(page, row) {
 			t.Errorf("no row starts with %s", row)
+		}
+	}
+	names := argv.Macros()
+	for i, macro := range names {
+		names[i] = "${" + macro + "}"
+	}
+	for _, d := range distributions {
+		names = append(names, d.name)
+	}
+	for _, name := range append(names, wandbKeys...) {
+		if !strings.Contains(page, "`"+name+"`") {
+			t.Errorf("the page does not mention %s", name)
 		}
 	}
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```\n\nThis gives (\\d+) runs").FindAllStringSubmatch(page, -1)

@@ -36,7 +36,7 @@ func (v vocabulary) nearest(typed string) string {
 	best, least := "", tooFar
 	for _, w := range v {
 		for _, spelling := range append([]string{w.name}, w.aliases...) {
-			if d := slips(typed, spelling); d < least {
+			if d := slips(typed, strings.ToLower(spelling)); d < least {
 				best, least = w.name, d
 			}
 		}
@@ -66,13 +66,24 @@ func slips(typed, known string) int {
 	return d
 }
 
+// lacksSpace returns the name in `name:value`, which YAML reads as one key, or "".
+func (v vocabulary) lacksSpace(typed string) string {
+	if i := strings.IndexAny(typed, ":="); i > 0 && v.has(strings.TrimSpace(typed[:i])) {
+		return strings.TrimSpace(typed[:i])
+	}
+	return ""
+}
+
 // cure says what to write instead of an unknown name.
 func (v vocabulary) cure(typed string) string {
-	if i := strings.IndexAny(typed, ":="); i > 0 && v.has(strings.TrimSpace(typed[:i])) {
-		return "write `" + strings.TrimSpace(typed[:i]) + ": value`, with a space after the colon"
+	if name := v.lacksSpace(typed); name != "" {
+		return "write `" + name + ": value`, with a space after the colon"
 	}
 	if name := v.nearest(typed); name != "" {
 		return "did you mean " + param.Quote(name) + "?"
+	}
+	if len(v) == 0 {
+		return "add it under `parameters:`"
 	}
 	names := make([]string, len(v))
 	for i, w := range v {
@@ -88,6 +99,23 @@ func (r *report) onlyKeys(n *node, where string, known vocabulary) bool {
 		if !known.has(e.key) {
 			r.fail(e.at, "unknown key %s in %s; %s", param.Quote(e.key), where, known.cure(e.key))
 			ok = false
+		}
+	}
+	return ok
+}
+
+// looseKeys is onlyKeys for mappings that W&B reads too: as there, an unknown
+// key only warns. One that looks misspelt is still an error.
+func (r *report) looseKeys(n *node, where string, known vocabulary) bool {
+	ok := true
+	for _, e := range n.entries {
+		switch {
+		case known.has(e.key):
+		case len(e.key) > 2 && known.nearest(e.key) != "", known.lacksSpace(e.key) != "":
+			r.fail(e.at, "unknown key %s in %s; %s", param.Quote(e.key), where, known.cure(e.key))
+			ok = false
+		default:
+			r.warn(e.at, "unknown key %s in %s is ignored; remove it", param.Quote(e.key), where)
 		}
 	}
 	return ok

@@ -50,6 +50,9 @@ func documents(text string) ([]*yaml.Node, error) {
 
 var errorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
+// bareMacro finds a ${ in an unquoted item of a list or mapping in brackets.
+var bareMacro = regexp.MustCompile(`(^|[\[{,])[^"',\[]*\$\{`)
+
 // syntaxCures is searched in order for a part of the library's message.
 var syntaxCures = []struct{ part, cure string }{
 	{"',' or ']'", "close the list with `]` and put commas between its items"},
@@ -81,6 +84,10 @@ func (r *report) syntaxError(start position, text string, err error) {
 	}
 	if strings.HasPrefix(lines[i], "```") {
 		r.fail(start.moved(i+1, 1), "a Markdown code fence is not YAML; remove the ``` lines")
+		return
+	}
+	if j := bareMacro.FindStringIndex(lines[i]); j != nil && strings.Contains(err.Error(), "',' or ") {
+		r.fail(start.moved(i+1, columnOf(lines[i], j[1]-2)), "YAML does not allow a bare ${…} between brackets; put the word in quotes, as in \"${args}\"")
 		return
 	}
 	what := errorPrefix.ReplaceAllString(err.Error(), "")

@@ -42,7 +42,7 @@ func (b *treeBuilder) build(y *yaml.Node, depth int) *node {
 		return b.build(y.Alias, depth)
 	case y.Kind == yaml.ScalarNode:
 		if v, ok := readScalar(y); ok {
-			n.kind, n.text, n.scalar = scalarNode, y.Value, v
+			n.kind, n.text, n.scalar, n.plain = scalarNode, y.Value, v, y.Style == 0
 		} else {
 			b.fail(n.at, "cannot read %s as %s; remove the tag", param.Quote(y.Value), param.Quote(y.Tag))
 		}

@@ -115,6 +115,18 @@ func Params(net string) []Param {
 // a hidden of 64), or an error that reads "what; cure".
 func (p Param) Check(v any) (any, error) { return p.check(p.Name, v) }
 
+// Numeric reports whether a number is a value of p, so that a range can give one.
+func (p Param) Numeric() bool {
+	_, isReal := p.Default.(float64)
+	return isReal || p.Whole()
+}
+
+// Whole reports whether p takes numbers, but only whole ones.
+func (p Param) Whole() bool {
+	_, isWhole := p.Default.(int64)
+	return isWhole || p.List
+}
+
 // Decode checks p and returns it typed, with defaults filled in.
 func Decode(net string, p param.Set) (Config, error) {
 	if _, err := Choose("net", net, Nets()); err != nil {

@@ -1,0 +1,145 @@
+package spec
+
+import (
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweep/sweep/internal/argv"
+	"github.com/sweep/sweep/internal/param"
+)
+
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	plainName  = regexp.MustCompile(`^ *[\pL_][\pL\pN_.-]* *$`)
+	scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	shells     = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
+)
+
+// checkNames reports each ${name} in the command that stands for nothing. It
+// returns whether any passes parameters to the program.
+func (l *loader) checkNames(words []*node) (passes bool) {
+	macros := argv.Macros()
+	uses := l.parameterUses(words)
+	shell, script := false, false
+	for _, w := range words {
+		for _, name := range argv.Names(w.text) {
+			switch use := uses[name]; {
+			case l.isEnvVar(w, name):
+			case slices.Contains(macros, name):
+				shadowed := use.some && (w.text != "${"+name+"}" || name == "env" && w != words[0])
+				passes = passes || shadowed || strings.HasPrefix(name, "args")
+			case use.some && use.notAll:
+				l.fail(w.at, "some runs have no value for ${%s}; give every run one", name)
+			case use.some:
+				passes = true
+			default:
+				l.checkUnknownName(w, name, script)
+			}
+		}
+		script = script || shell && scriptFlag.MatchString(w.text)
+		shell = shell || slices.Contains(shells, path.Base(w.text))
+	}
+	return passes
+}
+
+// isEnvVar reports whether name is of the form envvar:X, and checks X.
+func (l *loader) isEnvVar(w *node, name string) bool {
+	variable, ok := argv.EnvVar(name)
+	if ok && !identifier.MatchString(variable) {
+		l.fail(w.at, "%s is not the name of a variable; write ${envvar:NAME}", param.Quote(variable))
+	}
+	return ok
+}
+
+// checkUnknownName lets a name pass that is plainly meant for another reader:
+// one with a syntax of its own, such as ${A:-1} or Hydra's ${now:%H}, or, in a
+// shell's script, a variable in capitals or one that the script or env sets.
+func (l *loader) checkUnknownName(w *node, name string, inScript bool) {
+	known := wordsOf(argv.Macros()...)
+	for _, c := range l.sweep.grid.columns {
+		known = append(known, word{name: c.name})
+	}
+	near := known.nearest(name)
+	_, inEnv := l.sweep.Env[name]
+	variable := identifier.MatchString(name) && (inEnv || name == strings.ToUpper(name))
+	prefix, rest, _ := strings.Cut(name, ":")
+	cure := "add it under `parameters:`, or write $${" + name + "} to pass the text on"
+	switch {
+	case identifier.MatchString(rest) && (prefix == "env" || wordsOf("envvar").nearest(prefix) != ""):
+		cure = "did you mean ${envvar:" + rest + "}?"
+	case !plainName.MatchString(name), inScript && (inEnv || setsVariable(w.text, name)):
+		return
+	case variable && inScript:
+		if strings.EqualFold(near, name) && !slices.Contains(argv.Macros(), near) {
+			l.warn(w.at, "${%s} is left for the shell; write ${%s} for the parameter, or $%[1]s for the variable", name, near)
+		}
+		return
+	case variable && !strings.EqualFold(near, name):
+		cure = "no shell runs the command, so write ${envvar:" + name + "} for the variable"
+	case near != "":
+		cure = "did you mean ${" + near + "}?"
+	}
+	l.fail(w.at, "${%s} is not a parameter or a macro; %s", name, cure)
+}
+
+func setsVariable(script, name string) bool {
+	if !identifier.MatchString(name) {
+		return false
+	}
+	return regexp.MustCompile(`(^|[\s;(&|])(` + name + `\+?=|(for|read|local)\s+([-\w]+ +)*` + name + `\b)`).MatchString(script)
+}
+
+// use says which runs have a value for a name.
+type use struct{ some, notAll bool }
+
+func (l *loader) parameterUses(words []*node) map[string]use {
+	uses := map[string]use{}
+	for _, w := range words {
+		for _, name := range argv.Names(w.text) {
+			uses[name] = use{}
+		}
+	}
+	for p := range l.sweep.shapes() {
+		for name, u := range uses {
+			_, ok := argv.Lookup(p, name)
+			uses[name] = use{u.some || ok, u.notAll || !ok}
+		}
+	}
+	return uses
+}
+
+// shapes yields sets of parameters that between them show which names some runs
+// have and others lack. Only include, or an axis of mappings, makes runs differ so.
+func (s *Sweep) shapes() iter.Seq[param.Set] {
+	g := s.grid
+	if len(g.include) > 0 {
+		return s.Runs()
+	}
+	return func(yield func(param.Set) bool) {
+		set := param.Set{}
+		for _, a := range g.axes {
+			if c := g.columns[a.column]; a.spread != nil {
+				c.put(set, 0.0)
+			} else {
+				c.put(set, c.values[a.values[0]])
+			}
+		}
+		if !yield(set) {
+			return
+		}
+		for _, a := range g.axes {
+			c := g.columns[a.column]
+			if !slices.ContainsFunc(c.values, func(v any) bool { _, ok := v.(param.Set); return ok }) {
+				continue
+			}
+			for _, v := range a.values {
+				if c.put(set, c.values[v]); !yield(set) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+)
+
+// readRules reads the entries of exclude or include.
+func (r *gridReader) readRules(key string, n *node) []rule {
+	const example = "`- {lr: 3e-3, hidden: [64]}`"
+	if n == nil || n.isNull() {
+		return nil
+	}
+	if n.kind != listNode {
+		r.wrong(n, key, "write a list of entries such as "+example)
+	}
+	var rules []rule
+	for _, item := range n.items {
+		if item.kind != mappingNode {
+			r.wrong(item, "an entry of "+key, "name parameters and their values, as in "+example)
+		} else if len(item.entries) == 0 {
+			r.fail(item.at, "this entry of %s names no parameter; name one or remove the entry", key)
+		}
+		rules = append(rules, rule{at: item.at, cells: r.readCells(key, nil, item)})
+	}
+	return rules
+}
+
+// readCells reads the values that a rule gives for the parameters of a group.
+func (r *gridReader) readCells(key string, group []string, n *node) []cell {
+	var cells []cell
+	for _, e := range n.entries {
+		path := r.pathIn(group, e.key)
+		if r.groups[pathKey(path...)] {
+			if len(e.value.entries) == 0 {
+				r.wrong(e.value, strings.Join(path, ".")+" in "+key, "it is a group, so name parameters inside it")
+			}
+			cells = append(cells, r.readCells(key, path, e.value)...)
+			continue
+		}
+		i := r.lookUp(path, e, key == "include")
+		if i < 0 {
+			continue
+		}
+		if c := r.grid.columns[i]; !r.command && (e.value.kind == mappingNode || e.value.kind == listNode && !c.isList()) {
+			r.wrong(e.value, e.key+" in "+key, "give one plain value, and write an entry for each")
+		} else if v, ok := r.readValue(c, e.value); ok {
+			cells = append(cells, cell{i, v})
+		}
+	}
+	return cells
+}
+
+// pathIn follows the dots of name into groups, unless a parameter has that very name.
+func (r *gridReader) pathIn(group []string, name string) []string {
+	group = slices.Clip(group)
+	whole := append(group, name)
+	if _, ok := r.columns[pathKey(whole...)]; ok || r.groups[pathKey(whole...)] {
+		return whole
+	}
+	for i, c := range name {
+		if c != '.' {
+			continue
+		}
+		if inner := append(group, name[:i]); r.groups[pathKey(inner...)] {
+			return r.pathIn(inner, name[i+1:])
+		}
+	}
+	return whole
+}
