@@ -82,6 +82,15 @@ func TestValuesInvertsPoint(t *testing.T) {
 	}
 }
 
+func TestAnIdleValueLiesInItsDimension(t *testing.T) {
+	for _, form := range []string{"[0.5, 0.9]", "{min: 0.5, max: 0.9}", "{min: 0.1, max: 0.5, q: 0.1}", "{distribution: normal, mu: 0.8}"} {
+		s := mustParse(t, head+"method: random\nparameters: {optimizer: [adamw, sgd], momentum: "+form+"}")
+		if values, ok := s.Values(s.defaults); !ok || !s.Space()[0].Contains(values[0]) {
+			t.Errorf("%s: got %v, %v", form, values, ok)
+		}
+	}
+}
+
 func TestPoint(t *testing.T) {
 	net, command := mustParse(t, netSearch), mustParse(t, commandSearch)
 	for name, c := range map[string]struct {
