@@ -22,9 +22,9 @@ const (
 	maxHeld  = 10_000 // values
 )
 
-// Reading is the values of one step. A name's step never goes down, except once
-// when the metrics file takes the name over. A reading that repeats a name and
-// step replaces the earlier value.
+// Reading is the values of one step. A name's steps go up, except that a lone
+// first value may move to step 0 and that the metrics file may take the name over.
+// A reading that repeats a name and step replaces the earlier value.
 type Reading struct {
 	Step    int64
 	Counted bool // no step was given, or the given one could not be used

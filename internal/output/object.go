@@ -32,7 +32,8 @@ func (s *scanner) object(prefix string, depth int) bool {
 				return false
 			}
 		} else if value, end, ok := s.value(s.pos); ok && usable {
-			if next := s.at(s.skipSpaces(end)); (next == ',' || next == '}') && (s.exact || !notMetric(key)) {
+			s.pos = s.skipSpaces(end)
+			if next := s.at(s.pos); (next == ',' || next == '}') && (s.exact || !notMetric(key)) {
 				s.row.set(name, value)
 			}
 		}
