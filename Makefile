@@ -36,6 +36,8 @@ lint: need-cuda
 	$(CUDA_ENV) go vet -tags cuda ./...
 	golangci-lint run
 	$(CUDA_ENV) golangci-lint run --build-tags cuda
+	ruff check
+	mypy
 
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin"

@@ -59,19 +59,33 @@ func (b *builtin) start(start *wire.Start) {
 	}
 }
 
-func (b *builtin) stop(stop *wire.Stop) { b.trainer.Send(wire.Request{Stop: stop}) }
+func (b *builtin) stop(run string) { b.trainer.Send(wire.Request{Stop: &wire.Stop{Run: run}}) }
+
+// poll ends the trainer if a run is overdue: it hears requests only between epochs.
+func (b *builtin) poll() {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(b.active)), b.overdue) {
+		return
+	}
+	b.rest()
+	for run, a := range b.active {
+		if !a.stopped.IsZero() {
+			b.end(&wire.Ended{Runs: []string{run}, Outcome: wire.Stopped})
+		}
+	}
+	b.endAll(wire.Returned, nil)
+}
 
 func (b *builtin) rest() {
 	if t := b.trainer; t != nil {
 		b.trainer, b.terms, b.cause = nil, nil, nil
 		t.Kill() // it holds nothing that is not yet stored
-		t.wait(killPatience)
+		t.child.Wait(killPatience)
 	}
 }
 
 func (b *builtin) launch(sync bool) {
 	env := inherited()
-	env["CUDA_VISIBLE_DEVICES"] = b.cards.visible()
+	env["CUDA_VISIBLE_DEVICES"] = b.cards.visible(false)
 	find := FindCUDATrainer
 	if b.cards.cpu() {
 		find, env["GOMAXPROCS"] = os.Executable, "2" // one to train, one to listen

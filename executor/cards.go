@@ -3,6 +3,7 @@ package executor
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/sweep/sweep/internal/device"
@@ -51,10 +52,14 @@ func (c *cards) files() []*os.File {
 
 // visible is the value of CUDA_VISIBLE_DEVICES that pins a child to these
 // cards. On the CPU it hides every GPU.
-func (c *cards) visible() string {
+func (c *cards) visible(byIndex bool) string {
 	var ids []string
 	for _, d := range c.devices {
-		if !d.IsCPU() {
+		switch {
+		case d.IsCPU():
+		case byIndex && !d.IsMIG():
+			ids = append(ids, strconv.Itoa(d.Ordinal))
+		default:
 			ids = append(ids, d.ID)
 		}
 	}

@@ -25,3 +25,10 @@ func (env environment) list() []string {
 	}
 	return list
 }
+
+// unlessSet sets a variable that the user has not.
+func (env environment) unlessSet(name, value string) {
+	if _, set := env[name]; !set {
+		env[name] = value
+	}
+}

@@ -1,5 +1,5 @@
 // Package executor owns processes: the supervisor that serves one slot, and the
-// trainers that it starts on the slot's devices.
+// trainers and commands that it starts on the slot's devices.
 //
 // A supervisor never touches CUDA. It holds its cards' locks while it has work,
 // and nothing that it started outlives it.
@@ -86,16 +86,6 @@ func (p *Peer) Kill() { p.child.Signal(syscall.SIGKILL) }
 
 // Exited is closed once the peer's process has ended.
 func (p *Peer) Exited() <-chan struct{} { return p.child.Done }
-
-// wait reports whether the peer's process ended within patience.
-func (p *Peer) wait(patience time.Duration) bool {
-	select {
-	case <-p.child.Done:
-		return true
-	case <-time.After(patience):
-		return false
-	}
-}
 
 func closeAll(files []*os.File) {
 	for _, f := range files {

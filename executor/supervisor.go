@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -23,7 +24,10 @@ type runner interface {
 	// ready returns the terms of a grant, or nil while it is still starting up.
 	ready() *wire.Granted
 	start(*wire.Start)
-	stop(*wire.Stop)
+	// stop asks a run to end, and forces it to once the grace period is over.
+	stop(run string)
+	// poll is called on every tick.
+	poll()
 	// rest ends every process that it has.
 	rest()
 }
@@ -32,6 +36,7 @@ type runner interface {
 // goroutine their work through post.
 type supervisor struct {
 	setup  wire.Setup
+	outMu  sync.Mutex
 	out    *json.Encoder
 	inbox  chan func()
 	cards  *cards
@@ -44,7 +49,10 @@ type supervisor struct {
 }
 
 type attempt struct {
-	job wire.Job
+	job      wire.Job
+	started  time.Time
+	stopped  time.Time // when it was told to end
+	timedOut bool
 }
 
 // Supervise serves one slot until in closes, and then kills all its descendants.
@@ -71,6 +79,14 @@ func Supervise(in io.Reader, out io.Writer) error {
 		return nil
 	}
 	s.runner = &builtin{supervisor: s}
+	if s.setup.Commands != nil {
+		commands, err := newCommands(s)
+		if err != nil {
+			s.fault(failure.From(err, failure.HostLimit))
+			return nil
+		}
+		s.runner = commands
+	}
 	host, _ := os.Hostname()
 	s.emit(wire.Event{Hello: &wire.Hello{Host: host}})
 	s.loop(requests, signals)
@@ -92,6 +108,8 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 		case work := <-s.inbox:
 			work()
 		case <-ticker.C:
+			s.enforceTimeout()
+			s.runner.poll()
 		case <-signals:
 			return
 		}
@@ -101,8 +119,13 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 
 func (s *supervisor) post(work func()) { s.inbox <- work }
 
-// emit ignores errors: without a coordinator, the input closes too.
-func (s *supervisor) emit(e wire.Event) { _ = s.out.Encode(e) }
+// emit may be called from any goroutine. It ignores errors: without a
+// coordinator, the input closes too.
+func (s *supervisor) emit(e wire.Event) {
+	s.outMu.Lock()
+	defer s.outMu.Unlock()
+	_ = s.out.Encode(e)
+}
 
 func (s *supervisor) handle(req wire.Request) {
 	switch {
@@ -112,12 +135,33 @@ func (s *supervisor) handle(req wire.Request) {
 		s.claim, s.wanted = 0, false
 	case req.Start != nil:
 		for _, job := range req.Start.Jobs {
-			s.active[job.Run] = &attempt{job: job}
+			s.active[job.Run] = &attempt{job: job, started: time.Now()}
 		}
 		s.runner.start(req.Start)
 	case req.Stop != nil && s.active[req.Stop.Run] != nil:
-		s.runner.stop(req.Stop)
+		s.stop(s.active[req.Stop.Run])
 	}
+}
+
+func (s *supervisor) stop(a *attempt) {
+	if a.stopped.IsZero() {
+		a.stopped = time.Now()
+		s.runner.stop(a.job.Run)
+	}
+}
+
+func (s *supervisor) enforceTimeout() {
+	for _, a := range s.active {
+		if s.setup.Timeout > 0 && a.stopped.IsZero() && time.Since(a.started) >= s.setup.Timeout {
+			a.timedOut = true
+			s.stop(a)
+		}
+	}
+}
+
+// overdue reports whether a was told to end and has used up its grace period.
+func (s *supervisor) overdue(a *attempt) bool {
+	return !a.stopped.IsZero() && time.Since(a.stopped) >= s.setup.Grace
 }
 
 // advance frees the cards when they are not wanted, and grants a claim when it can.
@@ -162,6 +206,9 @@ func (s *supervisor) fault(f *failure.Failure) {
 // end closes attempts.
 func (s *supervisor) end(e *wire.Ended) {
 	for _, run := range e.Runs {
+		if e.Outcome == wire.Stopped && s.active[run].timedOut {
+			e.Outcome, e.Failure = wire.Failed, failure.New(failure.Timeout, "it ran for longer than its timeout of %s", s.setup.Timeout)
+		}
 		delete(s.active, run)
 	}
 	if len(e.Runs) > 0 {

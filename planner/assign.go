@@ -56,16 +56,23 @@ func (p *Planner) wants(s *slot, share share) bool {
 		return true
 	}
 	if len(s.running) == 0 {
-		return p.queue.size > 0
+		return p.fresh() > 0
 	}
-	return !p.draining(s) && p.queue.size > share.idle && s.cost() < share.cost
+	return !p.draining(s) && p.fresh() > share.idle && p.load(s) < share.load
 }
 
 func (s *slot) open() bool {
 	return len(s.running) == 0 || len(s.running) < s.capacity && !s.full && !s.isolated
 }
 
-func (s *slot) cost() (sum float64) {
+// byCost reports whether the runs to come are known, so that their cost can be
+// spread. Otherwise their number is.
+func (p *Planner) byCost() bool { return p.opts.Source == nil && p.opts.Limit == 0 }
+
+func (p *Planner) load(s *slot) (sum float64) {
+	if !p.byCost() {
+		return float64(len(s.running))
+	}
 	for _, r := range s.running {
 		sum += r.Cost
 	}
@@ -85,16 +92,19 @@ func (s *slot) fits(r *run) bool {
 // share bounds what a busy slot takes, so that one large pack cannot leave
 // other cards with little or nothing to do.
 type share struct {
-	cost float64 // the work that each slot would hold if all were spread evenly
+	load float64 // the work that each slot would hold if all were spread evenly
 	idle int     // how many other slots have yet to get a run
 }
 
 // share is worked out for the slot that is being granted, if there is one.
 func (p *Planner) share(granted *slot) share {
-	total, slots, idle := p.queue.cost, 0, 0
+	total, slots, idle := float64(p.fresh()), 0, 0
+	if p.byCost() {
+		total = p.queue.cost
+	}
 	for _, s := range p.slots {
 		if !s.retired && !s.waiting {
-			total += s.cost()
+			total += p.load(s)
 			slots++
 			if len(s.running) == 0 && s != granted {
 				idle++
@@ -135,8 +145,13 @@ func (p *Planner) Granted(id, ticket int, freeBytes int64) {
 			b := p.special[i]
 			p.special = slices.Delete(p.special, i, i+1)
 			runs, start.Sync, s.isolated = b.runs, b.sync, b.alone
+		} else if p.queue.size == 0 {
+			if drawn, ok := p.opts.Source.Draw(); ok {
+				p.Add(drawn)
+			}
 		} else if last = p.queue.peek(last); s.fits(last) {
 			p.queue.remove(last)
+			p.taken++
 			runs = []*run{last}
 		} else {
 			s.full = true

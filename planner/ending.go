@@ -33,7 +33,12 @@ func (p *Planner) Returned(slot int, names []string) {
 // Failed reports that a run failed.
 func (p *Planner) Failed(slot int, run string, _ *failure.Failure) {
 	_, runs := p.take(slot, run)
-	p.emit(Action{Verb: Fail, Runs: ids(runs)})
+	r := runs[0]
+	if r.failures++; r.failures <= p.opts.Retries {
+		p.requeue(r)
+	} else {
+		p.emit(Action{Verb: Fail, Runs: ids(runs)})
+	}
 }
 
 // Crashed reports that the process which served these runs died.

@@ -16,6 +16,20 @@ type Options struct {
 	RunsPerSlot int
 	// Packs means that a slot's runs share one process.
 	Packs bool
+	// Retries is how often a run is tried again after a failure of its own.
+	Retries int
+	// Limit is how many runs may start, not counting second tries; 0 means all.
+	Limit int
+	// Source, if there is one, supplies runs once those that were added are gone.
+	Source Source
+}
+
+// Source makes up runs at the last moment, when it knows the most.
+type Source interface {
+	// Available is how many runs it would give now.
+	Available() int
+	// Draw gives one. After it has failed, none is available.
+	Draw() (Run, bool)
 }
 
 // Run is what the planner knows of a run.
@@ -62,12 +76,14 @@ type Planner struct {
 	slots   []*slot
 	out     []Action
 	tickets int
+	taken   int // how many runs have left the queue
 	halted  bool
 }
 
 type run struct {
 	Run
-	queued bool
+	queued   bool
+	failures int // those that count against Retries
 }
 
 // batch is runs that go back to work under conditions.
@@ -153,9 +169,21 @@ func (p *Planner) emit(a Action) { p.out = append(p.out, a) }
 
 // backlog is the number of runs that could start.
 func (p *Planner) backlog() int {
-	n := p.queue.size
+	n := p.fresh()
 	for _, b := range p.special {
 		n += len(b.runs)
+	}
+	return n
+}
+
+// fresh is the number of runs that could start for the first time.
+func (p *Planner) fresh() int {
+	n := p.queue.size
+	if p.opts.Source != nil {
+		n += p.opts.Source.Available()
+	}
+	if p.opts.Limit > 0 {
+		n = min(n, p.opts.Limit-p.taken)
 	}
 	return n
 }

@@ -107,9 +107,6 @@ func resolve(path string) (string, error) {
 // Close closes the file.
 func (db *DB) Close() error { return db.sql.Close() }
 
-// Folder is where logs and weights go, beside the database.
-func (db *DB) Folder() string { return db.path + ".files" }
-
 // prepare checks that the file is ours before it changes anything in it.
 func (db *DB) prepare() error {
 	version, err := db.version(db.sql)

@@ -52,7 +52,7 @@ func (b *batch) supersede(a *attempt, from int64) {
 	}
 	b.exec(`UPDATE _attempts AS old SET cutoff =
 			(SELECT min(first_step) FROM _attempts WHERE run_key = old.run_key AND number > old.number)
-		WHERE run_key = ? AND number < ?`, a.run, a.number)
+		WHERE run_key = ?1 AND number < ?2 AND number >= (SELECT since FROM _runs WHERE key = ?1)`, a.run, a.number)
 	b.exec(`DELETE FROM _points AS p WHERE attempt_key = ?1 AND EXISTS (
 			SELECT 1 FROM _attempts old JOIN _points q ON q.attempt_key = old.key
 			WHERE old.run_key = ?2 AND old.key <> ?1 AND q.name_key = p.name_key AND q.step = p.step AND q.step < old.cutoff)`,
@@ -107,4 +107,28 @@ func (b *batch) refreshSummaries() {
 			s.run, first, last)
 	}
 	clear(b.stale)
+}
+
+// Point is a metric's value at a step.
+type Point struct {
+	Step  int64
+	Value float64
+}
+
+// nanFloat reads NULL as the NaN that it stands for.
+type nanFloat float64
+
+func (f *nanFloat) Scan(src any) error {
+	v, ok := src.(float64)
+	if !ok {
+		v = math.NaN()
+	}
+	*f = nanFloat(v)
+	return nil
+}
+
+// Curve returns one metric of a run, by step.
+func (db *DB) Curve(run, metric string) ([]Point, error) {
+	return collect(db.sql, func(p *Point) []any { return []any{&p.Step, (*nanFloat)(&p.Value)} },
+		`SELECT step, value FROM metrics WHERE run_id = ? AND name = ? ORDER BY step`, run, metric)
 }

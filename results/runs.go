@@ -1,7 +1,10 @@
 package results
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/sweep/sweep/internal/failure"
@@ -31,6 +34,12 @@ type Stored struct {
 	Current  bool
 	Params   string // JSON
 	Attempts int
+	// Since is the number of its first attempt after the last rerun.
+	Since int
+	// Logged says whether it has logged the sweep's metric, and Last is then the
+	// last value.
+	Logged bool
+	Last   float64
 }
 
 // Stored returns the sweep's runs, oldest first.
@@ -38,9 +47,25 @@ func (w *Writer) Stored() ([]Stored, error) {
 	if err := w.flush(); err != nil {
 		return nil, err
 	}
-	return collect(w.db.sql, func(r *Stored) []any { return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts} }, `
-		SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key)
-		FROM _runs r WHERE sweep_key = ? ORDER BY key`, w.batch.sweep)
+	return collect(w.db.sql, func(r *Stored) []any {
+		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last)}
+	}, `SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key),
+			since, m.step IS NOT NULL, m.last
+		FROM _runs r JOIN _sweeps s ON s.key = sweep_key
+		LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key
+		WHERE s.key = ? ORDER BY r.key`, w.batch.sweep)
+}
+
+// Rerun makes a run pending as if it were new. Its attempts so far are kept, but
+// their metrics no longer show.
+func (w *Writer) Rerun(id string) {
+	w.enqueue(func(b *batch) {
+		var key int64
+		b.scan([]any{&key}, `UPDATE _runs SET state = 'pending', reason = NULL,
+			since = (SELECT coalesce(max(number), 0) + 1 FROM _attempts WHERE run_key = _runs.key) WHERE id = ? RETURNING key`, id)
+		b.exec(`UPDATE _attempts SET cutoff = ? WHERE run_key = ?`, int64(math.MinInt64), key)
+		b.exec(`DELETE FROM _summaries WHERE run_key = ?`, key)
+	})
 }
 
 // AddRun records a pending run.
@@ -74,6 +99,24 @@ type Attempt struct {
 	Card    string
 	Driver  string
 	Backend string
+	// For a command: its arguments and the names that the file's env sets, without
+	// any value from the environment; and the version of its code.
+	Argv     []string
+	EnvNames []string
+	Commit   string
+	Code     string
+}
+
+// jsonList stores a list as JSON, and an empty one as NULL.
+func jsonList(list []string) any {
+	if len(list) == 0 {
+		return nil
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(list) // strings always encode
+	return strings.TrimSpace(text.String())
 }
 
 // Begin opens an attempt, and makes its run running.
@@ -82,9 +125,11 @@ func (w *Writer) Begin(a Attempt) {
 	w.enqueue(func(b *batch) {
 		open := &attempt{number: a.Number}
 		found := b.scan([]any{&open.key, &open.run}, `
-			INSERT INTO _attempts (run_key, number, host, device, card, driver, backend, started_at)
-			SELECT key, ?, ?, ?, ?, ?, ?, ? FROM _runs WHERE id = ? RETURNING key, run_key`,
-			a.Number, a.Host, a.Device, orNull(a.Card), orNull(a.Driver), orNull(a.Backend), now, a.Run)
+			INSERT INTO _attempts (run_key, number, host, device, card, driver, backend, started_at,
+				argv, env_names, git_commit, code)
+			SELECT key, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM _runs WHERE id = ? RETURNING key, run_key`,
+			a.Number, a.Host, a.Device, orNull(a.Card), orNull(a.Driver), orNull(a.Backend), now,
+			jsonList(a.Argv), jsonList(a.EnvNames), orNull(a.Commit), orNull(a.Code), a.Run)
 		if !found && b.err == nil {
 			b.err = fmt.Errorf("run %s was deleted while the sweep was running", a.Run)
 		}

@@ -32,6 +32,17 @@ type Summary struct {
 	Varying  []string       `json:"varying"`
 	Best     []Ranked       `json:"best"`
 	Failures []FailureGroup `json:"failures"`
+	// Versions is the versions of the user's code that the results come from.
+	Versions []Version `json:"versions"`
+	// Unmeasured counts the runs that are done but never logged the metric.
+	Unmeasured int `json:"unmeasured"`
+}
+
+// Version is one version of the user's code.
+type Version struct {
+	Code   string `json:"code"`
+	Commit string `json:"git_commit"`
+	Runs   int    `json:"runs"`
 }
 
 // Ranked is a run that ranks.
@@ -107,6 +118,13 @@ func (db *DB) Summary(name string, best int) (*Summary, error) {
 	if err == nil {
 		err = s.groupFailures(tx, key)
 	}
+	if err == nil {
+		s.Versions, err = versions(tx, key)
+	}
+	if err == nil && s.Metric != "" {
+		err = tx.QueryRow(`SELECT count(*) FROM runs WHERE sweep = ? AND current = 1 AND state = 'done' AND step IS NULL`, name).
+			Scan(&s.Unmeasured)
+	}
 	return s, err
 }
 
@@ -159,4 +177,22 @@ func (s *Summary) groupFailures(q querier, key int64) (err error) {
 		WHERE s.key = ? AND (r.current AND r.state = 'failed' OR coalesce(r.current, 1) AND f.at >= s.started_at)
 		GROUP BY kind, code, op, iif(kind = 'exit', message, '') ORDER BY count(*) DESC, 1`, key)
 	return err
+}
+
+// versions goes by the last attempt of each current run that has a result or is
+// getting one, oldest version first.
+func versions(q querier, sweep int64) ([]Version, error) {
+	return collect(q, func(v *Version) []any { return []any{new(int64), &v.Code, &v.Commit, &v.Runs} }, `
+		SELECT min(a.key), code, coalesce(git_commit, ''), count(*)
+		FROM _runs r JOIN _attempts a ON a.run_key = r.key AND a.number = (SELECT max(number) FROM _attempts WHERE run_key = r.key)
+		WHERE sweep_key = ? AND current = 1 AND state IN ('done', 'diverged', 'stopped', 'running') AND code IS NOT NULL
+		GROUP BY code ORDER BY 1`, sweep)
+}
+
+// Versions returns the versions of the user's code that the results so far come from.
+func (w *Writer) Versions() ([]Version, error) {
+	if err := w.flush(); err != nil {
+		return nil, err
+	}
+	return versions(w.db.sql, w.batch.sweep)
 }

@@ -9,8 +9,14 @@ import (
 	"github.com/sweep/sweep/spec"
 )
 
+const (
+	fileAndCommand = "FILE [-- COMMAND...]"
+	userCommand    = "command"
+)
+
 // flagsFirst moves the subcommand to the front and its arguments behind its
-// flags: urfave/cli stops reading flags at the first argument.
+// flags: urfave/cli stops reading flags at the first argument. What follows a
+// -- after the subcommand's argument is the user's command, for userCommand.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	takesValue := map[string]bool{}
 	for _, command := range app.Commands {
@@ -24,6 +30,11 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	for i := 1; i < len(args); i++ {
 		arg := args[i]
 		switch {
+		case arg == "--" && len(words) > 1 && app.Command(words[0]) != nil && app.Command(words[0]).ArgsUsage == fileAndCommand:
+			if i+1 == len(args) {
+				return nil, usage("a command must follow --, as in `sweep run grid.yaml -- python train.py`")
+			}
+			app.Metadata, i = map[string]any{userCommand: args[i+1:]}, len(args)
 		case arg == "--":
 			words, i = append(words, args[i+1:]...), len(args)
 		case len(arg) < 2 || arg[0] != '-':
@@ -84,6 +95,7 @@ func fileFlags() []cli.Flag {
 		&cli.StringFlag{Name: "name", Usage: "store the sweep under `NAME`"},
 		&cli.StringFlag{Name: "data", TakesFile: true, Usage: "train on the data at `PATH`"},
 		&cli.StringFlag{Name: "runs-per-gpu", Usage: "put `N` runs on each GPU at once, or auto"},
+		&cli.IntFlag{Name: "count", Usage: "take at most `N` runs this time", DefaultText: "all"},
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "change a parameter or key of the file, as `KEY=VALUE` in YAML"},
 	}
 }
@@ -93,7 +105,12 @@ func loadSweep(c *cli.Context) (*spec.Sweep, error) {
 	if err := arguments(c, 1, 1); err != nil {
 		return nil, err
 	}
+	if c.IsSet("count") && c.Int("count") < 1 {
+		return nil, usage("--count must be 1 or more")
+	}
+	command, _ := c.App.Metadata[userCommand].([]string)
 	sweep, err := spec.Load(c.Args().First(), spec.Overrides{
+		Command: command, PlanOnly: c.Command.Name == "plan",
 		Name: c.String("name"), Data: c.String("data"), RunsPerGPU: c.String("runs-per-gpu"), Set: c.StringSlice("set"),
 	})
 	if err != nil {

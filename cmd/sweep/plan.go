@@ -12,19 +12,19 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/sweep/sweep/internal/param"
+	"github.com/sweep/sweep/internal/program"
+	"github.com/sweep/sweep/internal/sequence"
 	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/term"
+	"github.com/sweep/sweep/spec"
 )
 
 func planCommand() *cli.Command {
 	return &cli.Command{
-		Name: "plan", ArgsUsage: "FILE", Usage: "check a sweep file and list its runs",
-		Description: "Needs no device, database or data. Example:\n\n   sweep plan grid.yaml --json",
-		Flags: append(fileFlags(),
-			&cli.IntFlag{Name: "count", Usage: "list at most `N` runs", DefaultText: "all"},
-			&cli.BoolFlag{Name: "json", Usage: "print a JSON object for each run"},
-		),
-		Action: planSweep,
+		Name: "plan", ArgsUsage: fileAndCommand, Usage: "check a sweep file and list its runs",
+		Description: "Needs no device, database, data or program. Example:\n\n   sweep plan grid.yaml --json",
+		Flags:       append(fileFlags(), &cli.BoolFlag{Name: "json", Usage: "print a JSON object for each run"}),
+		Action:      planSweep,
 	}
 }
 
@@ -40,37 +40,76 @@ func planSweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.IsSet("count") && c.Int("count") < 1 {
-		return usage("--count must be 1 or more")
-	}
-	var digest string
-	if data, err := loadData(sweep); errors.Is(err, fs.ErrNotExist) {
-		warn(c, "%v; run ids depend on the data, so these are not final", err)
-	} else if err != nil {
+	digest, command, err := planInputs(c, sweep)
+	if err != nil {
 		return err
-	} else {
-		digest = data.Digest
 	}
+	limit, note := planExtent(sweep, c.Int("count"))
 	out := bufio.NewWriter(c.App.Writer)
 	encoder := jsonEncoder(out)
 	listed := 0
-	for params := range sweep.Runs() {
-		id := sweep.RunID(digest, params)
-		if c.Bool("json") {
-			err = encoder.Encode(plannedRun{ID: id, Params: param.JSON(params), Argv: []string{}})
-		} else {
-			_, err = fmt.Fprintf(out, "%s  %s\n", id, term.Clean(status.Params(params, slices.Sorted(maps.Keys(params)))))
+	for r := range sequence.Runs(sweep, digest) {
+		argv := []string{}
+		if command != nil {
+			argv = command.Shown(r.Params, "${args_json_file}")
+		}
+		switch {
+		case c.Bool("json"):
+			err = encoder.Encode(plannedRun{ID: r.ID, Params: param.JSON(r.Params), Argv: argv})
+		case command != nil:
+			_, err = fmt.Fprintf(out, "%s  %s\n", r.ID, term.Quote(argv))
+		default:
+			_, err = fmt.Fprintf(out, "%s  %s\n", r.ID, term.Clean(status.Params(r.Params, slices.Sorted(maps.Keys(r.Params)))))
 		}
 		if err != nil {
 			return err
 		}
-		if listed++; listed == c.Int("count") {
+		if listed++; listed == limit {
 			break
 		}
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
-	tell(c, "%s: %s", sweep.Name, status.Count(sweep.Count(), "run"))
+	if sweep.Method == "grid" {
+		listed = sweep.Count()
+	}
+	tell(c, "%s: %s%s", sweep.Name, status.Count(listed, "run"), note)
 	return nil
+}
+
+// planInputs only warns of data or a program that is missing.
+func planInputs(c *cli.Context, sweep *spec.Sweep) (digest string, command *program.Program, err error) {
+	if sweep.Command != nil {
+		if command, err = program.New(sweep); err == nil {
+			if missing := checkProgram(command, sweep); missing != nil {
+				warn(c, "%v", missing)
+			}
+		}
+		return "", command, err
+	}
+	data, err := loadData(sweep)
+	if errors.Is(err, fs.ErrNotExist) {
+		warn(c, "%v; run ids depend on the data, so these are not final", err)
+		return "", nil, nil
+	} else if err != nil {
+		return "", nil, err
+	}
+	return data.Digest, nil, nil
+}
+
+// planExtent returns how many runs to list (0 for all), and what to say of them.
+func planExtent(sweep *spec.Sweep, count int) (int, string) {
+	const sample, many = 10, 10_000
+	if sweep.Method == "grid" {
+		return count, ""
+	}
+	search, note := sequence.NewSearch(sweep, ""), " of a random search"
+	if search.Adaptive() {
+		note = " that a bayes search might begin with; its choices depend on results"
+	}
+	if count == 0 && sweep.RunCap == 0 && search.Left() > many {
+		return sample, note + " (it has no run_cap; --count lists more)"
+	}
+	return count, note
 }

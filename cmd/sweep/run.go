@@ -1,19 +1,15 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sweep/sweep/executor"
 	"github.com/sweep/sweep/internal/coordinator"
-	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/device"
-	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/program"
 	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/term"
 	"github.com/sweep/sweep/results"
@@ -22,10 +18,15 @@ import (
 
 func runCommand() *cli.Command {
 	return &cli.Command{
-		Name: "run", ArgsUsage: "FILE", Usage: "do the runs of a sweep file that are still missing",
-		Description: "Example:\n\n   sweep run grid.yaml --devices 0,2 --set epochs=5",
+		Name: "run", ArgsUsage: fileAndCommand, Usage: "do the runs of a sweep file that are still missing",
+		Description: "Examples:\n\n" +
+			"   sweep run grid.yaml --devices 0,2 --set epochs=5\n" +
+			"   sweep run wandb-sweep.yaml --count 20 -- python train.py",
 		Flags: append(fileFlags(), dbFlag(),
 			&cli.StringFlag{Name: "devices", Value: "auto", Usage: "`WHICH`: auto, cpu, cpu:N, or GPUs by nvidia-smi's index or UUID, joined by commas"},
+			&cli.BoolFlag{Name: "rerun", Usage: "run everything again, in empty folders; the old attempts are kept"},
+			&cli.BoolFlag{Name: "retry-failed", Usage: "try failed and cancelled runs again"},
+			&cli.BoolFlag{Name: "keep-going", Usage: "go on even if the first runs all fail or log no metric"},
 		),
 		Action: runSweep,
 	}
@@ -36,30 +37,35 @@ func runSweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	o := coordinator.Options{Sweep: sweep, Screen: term.NewScreen(c.App.ErrWriter)}
+	o := coordinator.Options{
+		Sweep: sweep, Screen: term.NewScreen(c.App.ErrWriter), Count: c.Int("count"),
+		Rerun: c.Bool("rerun"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"),
+	}
 	// NVML takes about as long to start as the data to load.
 	var selection device.Selection
 	selected := make(chan error, 1)
 	go func() {
 		var err error
-		selection, err = selectDevices(c.String("devices"))
+		selection, err = selectDevices(c.String("devices"), sweep)
 		selected <- err
 	}()
-	o.Data, err = loadData(sweep)
+	if sweep.Command == nil {
+		o.Data, err = loadData(sweep)
+	} else if o.Program, err = program.New(sweep); err == nil {
+		err = checkProgram(o.Program, sweep)
+	}
 	if deviceErr := <-selected; err == nil {
 		err = deviceErr
 	}
 	if err != nil {
 		return err
 	}
-	o.Devices = selection.Devices
-	if selection.Note != "" {
-		tell(c, "%s", selection.Note)
+	if o.Slots, err = formSlots(c, selection, sweep); err != nil {
+		return err
 	}
-	for _, d := range selection.Skipped {
-		warn(c, "skipping %s: %v", d.Label(), d.Problem)
+	if o.Data != nil {
+		tell(c, "data: %s", o.Data.Describe())
 	}
-	tell(c, "data: %s", o.Data.Describe())
 	o.DB, err = results.Create(dbPath(c), func() { tell(c, "waiting for another program to unlock the database") })
 	if err != nil {
 		return err
@@ -71,28 +77,6 @@ func runSweep(c *cli.Context) error {
 		return err
 	}
 	return conclude(c, o.DB, sweep, result)
-}
-
-func loadData(sweep *spec.Sweep) (*dataset.Set, error) {
-	data, err := dataset.Load(dataset.Source{Train: sweep.Data.Train})
-	return data, blameUser(err)
-}
-
-// blameUser makes any error that is not a failure of the host one of usage.
-func blameUser(err error) error {
-	var why *failure.Failure
-	if err == nil || errors.As(err, &why) {
-		return err
-	}
-	return exit{exitUsage, err}
-}
-
-func selectDevices(flag string) (device.Selection, error) {
-	selection, err := device.Select(flag, runtime.GOMAXPROCS(0))
-	if err == nil && !selection.Devices[0].IsCPU() {
-		_, err = executor.FindCUDATrainer()
-	}
-	return selection, blameUser(err)
 }
 
 // catchSignals leaves alone those that were ignored, as nohup does SIGHUP.
@@ -118,8 +102,10 @@ func conclude(c *cli.Context, db *results.DB, sweep *spec.Sweep, result coordina
 	switch {
 	case result.Signal != nil:
 		return exit{code: 128 + int(result.Signal.(syscall.Signal))}
-	case result.Halt != nil:
-		return exit{code: exitHost}
+	case result.Halt != nil && result.Halt.Blame != coordinator.Nobody:
+		return exit{code: map[coordinator.Blame]int{
+			coordinator.Runs: exitFailed, coordinator.SweepFile: exitUsage, coordinator.Host: exitHost,
+		}[result.Halt.Blame]}
 	case summary.Counts[results.Failed] > 0:
 		return exit{code: exitFailed}
 	}

@@ -9,8 +9,10 @@ import (
 
 	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/device"
-	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/internal/program"
+	"github.com/sweep/sweep/internal/search"
+	"github.com/sweep/sweep/internal/sequence"
 	"github.com/sweep/sweep/internal/term"
 	"github.com/sweep/sweep/planner"
 	"github.com/sweep/sweep/results"
@@ -19,29 +21,60 @@ import (
 
 // Options is everything that a sweep needs, already validated.
 type Options struct {
-	Sweep   *spec.Sweep
+	Sweep *spec.Sweep
+	// Data is set for a built-in network, Program for a command.
 	Data    *dataset.Set
-	Devices []device.Device
+	Program *program.Program
+	// Slots is the devices of each slot.
+	Slots   [][]device.Device
 	DB      *results.DB
 	Screen  *term.Screen
 	Signals <-chan os.Signal
+
+	Count       int // the most runs to start; 0 means all
+	Rerun       bool
+	RetryFailed bool
+	KeepGoing   bool
 }
 
 // Result says why a sweep stopped short. It is zero if it ran to its end.
 type Result struct {
 	Signal os.Signal
-	Halt   *failure.Failure
+	Halt   *Halt
 }
+
+// Halt is why no more runs were started.
+type Halt struct {
+	Reason string
+	Blame  Blame
+}
+
+// Blame is whose fault a Halt is.
+type Blame int
+
+// Who can be at fault.
+const (
+	Nobody Blame = iota
+	SweepFile
+	Runs
+	Host
+)
 
 type coordinator struct {
 	Options
 	Result
-	writer   *results.Writer
-	planner  *planner.Planner
-	runs     map[string]*run // those that have work left, or had it at the start
-	slots    []*slot
-	inbox    chan func() // work that other goroutines hand to the loop
-	progress progress
+	work      workload
+	writer    *results.Writer
+	planner   *planner.Planner
+	search    *sequence.Search  // nil for a grid
+	hyperband *search.Hyperband // nil without early stopping
+	runs      map[string]*run   // those that have work left, or had it at the start
+	slots     []*slot
+	inbox     chan func() // work that other goroutines hand to the loop
+	progress  progress
+
+	everMeasured bool // some run has logged the sweep's metric
+	unmeasured   int  // runs that have ended well without it
 }
 
 const (
@@ -57,8 +90,7 @@ func Run(o Options) (Result, error) {
 	if err := proc.Adopt(); err != nil {
 		return Result{}, err
 	}
-	c := &coordinator{Options: o, runs: map[string]*run{}, inbox: make(chan func(), 1024)}
-	c.planner = planner.New(planner.Options{RunsPerSlot: o.Sweep.RunsPerGPU, Packs: true})
+	c := newCoordinator(o)
 	var err error
 	c.writer, err = o.DB.Own(results.Definition{
 		Name: o.Sweep.Name, File: o.Sweep.File, Source: string(o.Sweep.Source), Method: o.Sweep.Method,
@@ -78,9 +110,35 @@ func Run(o Options) (Result, error) {
 	}
 	var halt string
 	if c.Halt != nil {
-		halt = c.Halt.Error()
+		halt = c.Halt.Reason
 	}
 	return c.Result, errors.Join(err, c.writer.Close(halt))
+}
+
+func newCoordinator(o Options) *coordinator {
+	c := &coordinator{Options: o, runs: map[string]*run{}, inbox: make(chan func(), 1024)}
+	c.work = network{c}
+	if o.Program != nil {
+		c.work = &command{coordinator: c}
+	}
+	rules := planner.Options{RunsPerSlot: o.Sweep.RunsPerGPU, Packs: o.Program == nil, Retries: o.Sweep.Retries, Limit: o.Count}
+	if o.Sweep.Method != "grid" {
+		c.search, rules.Source = sequence.NewSearch(o.Sweep, c.digest()), source{c}
+	}
+	if h := o.Sweep.Hyperband; h != nil {
+		c.hyperband = search.NewHyperband(h.Bands, h.Eta, h.Strict, o.Sweep.Metric.Maximize)
+	}
+	c.planner = planner.New(rules)
+	return c
+}
+
+// halt starts no more runs. The first reason is the one that counts.
+func (c *coordinator) halt(why *Halt) {
+	if c.Halt == nil {
+		c.Halt = why
+		c.planner.Halt()
+		c.Screen.Printf("starting no more runs: %s", term.Clean(why.Reason))
+	}
 }
 
 func (c *coordinator) loop() {
@@ -143,6 +201,6 @@ func (c *coordinator) carryOut(a planner.Action) {
 	case planner.Retire:
 		c.retire(c.slots[a.Slot], a.Why)
 	case planner.Halt:
-		c.Halt = a.Why
+		c.halt(&Halt{Reason: a.Why.Error(), Blame: Host})
 	}
 }

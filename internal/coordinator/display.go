@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/sequence"
 	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/term"
 	"github.com/sweep/sweep/results"
@@ -16,26 +17,43 @@ const reportEvery = time.Second
 
 func (c *coordinator) announce() {
 	p := &c.progress
-	line := fmt.Sprintf("%s: %s", term.Clean(c.Sweep.Name), status.Count(p.total, "run"))
-	switch todo := p.counts[results.Pending]; {
-	case c.planner.Finished():
-		line += ", nothing left to do"
-	case todo < p.total:
-		line += fmt.Sprintf(", %d left to do, on %s", todo, c.hardware())
-	default:
-		line += " on " + c.hardware()
+	runs, todo := status.Count(p.total+c.undrawn(), "run"), p.counts[results.Pending]+c.undrawn()
+	if c.Count > 0 {
+		todo = min(todo, c.Count)
 	}
-	c.Screen.Printf("%s", line)
+	switch {
+	case c.planner.Finished():
+		runs = status.Count(p.total, "run") + ", nothing left to do"
+	case c.undrawn() == sequence.Endless:
+		runs = "a search without run_cap or --count, until it is stopped, on " + c.hardware()
+	case todo < p.total+c.undrawn():
+		runs += fmt.Sprintf(", %d left to do, on %s", todo, c.hardware())
+	default:
+		runs += " on " + c.hardware()
+	}
+	c.Screen.Printf("%s: %s", term.Clean(c.Sweep.Name), runs)
 	if p.leftBehind > 0 {
 		c.Screen.Printf("%s that the file no longer declares will be kept, but not ranked", status.Count(p.leftBehind, "run"))
 	}
 }
 
 func (c *coordinator) hardware() string {
-	if c.Devices[0].IsCPU() {
-		return status.Count(len(c.Devices), "CPU executor")
+	if c.Slots[0][0].IsCPU() {
+		return status.Count(len(c.Slots), "CPU executor")
 	}
-	return status.Count(len(c.Devices), "GPU")
+	return status.Count(len(c.Slots)*len(c.Slots[0]), "GPU")
+}
+
+// tally is "3/12": the runs that have ended, out of all.
+func (c *coordinator) tally() string {
+	if c.undrawn() == sequence.Endless {
+		return fmt.Sprint(c.progress.ended())
+	}
+	return fmt.Sprintf("%d/%d", c.progress.ended(), c.progress.total+c.undrawn())
+}
+
+func (c *coordinator) warn(format string, args ...any) {
+	c.Screen.Printf("%s %s", c.Screen.Paint(term.Yellow, "warning:"), term.Clean(fmt.Sprintf(format, args...)))
 }
 
 // show redraws the live view, and keeps `sweep status` informed.
@@ -50,8 +68,7 @@ func (c *coordinator) show() {
 		slots[i] = results.Slot{Device: s.device(), Label: s.label(), Activity: c.activity(s)}
 		rows[i] = []string{s.label(), slots[i].Activity}
 	}
-	headline := fmt.Sprintf("%s %d/%d  %s", term.Bar(c.fraction(), 24), c.progress.ended(), c.progress.total,
-		status.States(c.progress.counts))
+	headline := fmt.Sprintf("%s %s  %s", term.Bar(c.fraction(), 24), c.tally(), status.States(c.progress.counts))
 	var expected time.Time
 	if left, known := c.timeLeft(); known {
 		expected = time.Now().Add(left)
@@ -91,9 +108,11 @@ func (c *coordinator) describe(r *run, a *attempt) string {
 	parts := []string{status.ShortID(r.id)}
 	if r.state == results.Running && r.steps > 0 {
 		parts = append(parts, fmt.Sprintf("epoch %d/%d", a.step, r.steps))
+	} else if r.state == results.Running {
+		parts = append(parts, term.Duration(time.Since(a.started)))
 	}
-	if a.objective != nil {
-		parts = append(parts, c.Sweep.Metric.Name+"="+status.Number(float64(*a.objective)))
+	if r.measured {
+		parts = append(parts, c.Sweep.Metric.Name+"="+status.Number(r.objective))
 	}
 	if params := status.Params(r.values(), c.progress.varyingNames()); params != "" {
 		parts = append(parts, params)
@@ -103,14 +122,21 @@ func (c *coordinator) describe(r *run, a *attempt) string {
 
 // printEnd gives a failure its lines, and every other end one unless the live
 // view is showing.
-func (c *coordinator) printEnd(r *run, a *attempt) {
+func (c *coordinator) printEnd(r *run, a *attempt, reason string) {
 	why := a.ended.Failure
 	if final(r.state) && (why != nil || !c.Screen.IsTerminal()) {
-		c.Screen.Printf("[%d/%d] %s %s  (%s, %s)", c.progress.ended(), c.progress.total, r.state,
+		c.Screen.Printf("[%s] %s %s  (%s, %s)", c.tally(), r.state,
 			term.Clean(c.describe(r, a)), a.slot.label(), term.Duration(time.Since(a.started)))
 	}
 	if why != nil {
 		c.printFailure(status.ShortID(r.id), why)
+	} else if r.state == results.Done && reason != "" {
+		c.warn("%s: %s", status.ShortID(r.id), reason)
+	} else {
+		return
+	}
+	if c.Program != nil {
+		c.Screen.Printf("  log: %s", term.Clean(c.DB.LogPath(r.id, r.attempts)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sweep/sweep/internal/param"
+	"github.com/sweep/sweep/internal/sequence"
 	"github.com/sweep/sweep/results"
 )
 
@@ -59,7 +60,7 @@ func (p *progress) ended() int {
 	return p.total - p.counts[results.Pending] - p.counts[results.Running]
 }
 
-// fraction is how much of this invocation's work is done.
+// fraction is how much of this invocation's work is done; 0 if it has no end.
 func (c *coordinator) fraction() float64 {
 	done := c.progress.finished
 	for _, s := range c.slots {
@@ -69,7 +70,12 @@ func (c *coordinator) fraction() float64 {
 			}
 		}
 	}
-	return done / max(c.progress.cost, 1)
+	undrawn := c.undrawn()
+	if undrawn == sequence.Endless {
+		return 0
+	}
+	mean := c.progress.cost / float64(max(len(c.runs), 1))
+	return min(done/max(c.progress.cost+mean*float64(undrawn), 1), 1)
 }
 
 // timeLeft extrapolates from the pace so far.

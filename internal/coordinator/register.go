@@ -1,11 +1,11 @@
 package coordinator
 
 import (
-	"fmt"
+	"math"
+	"slices"
 
-	"github.com/sweep/sweep/internal/hyper"
 	"github.com/sweep/sweep/internal/param"
-	"github.com/sweep/sweep/nets"
+	"github.com/sweep/sweep/internal/sequence"
 	"github.com/sweep/sweep/planner"
 	"github.com/sweep/sweep/results"
 )
@@ -17,55 +17,120 @@ func (c *coordinator) register() error {
 	if err != nil {
 		return err
 	}
-	unseen := make(map[string]results.Stored, len(stored))
-	for _, old := range stored {
-		unseen[old.ID] = old
+	current := make([]bool, len(stored))
+	if c.search == nil {
+		err = c.registerGrid(stored, current)
+	} else {
+		err = c.registerSearch(stored, current)
 	}
-	for params := range c.Sweep.Runs() {
-		id := c.Sweep.RunID(c.Data.Digest, params)
-		old, known := unseen[id]
-		delete(unseen, id)
-		if !known {
-			old = results.Stored{ID: id, State: results.Pending, Params: string(param.JSON(params))}
-		}
-		if !old.Current {
-			c.writer.AddRun(id, old.Params)
-		}
-		c.progress.note(params, old.State)
-		if old.State == results.Pending {
-			if err := c.enqueue(old, params); err != nil {
-				return err
+	if err != nil {
+		return err
+	}
+	for i, old := range stored {
+		if old.Current != current[i] {
+			c.writer.SetCurrent(old.ID, current[i])
+			if old.Current {
+				c.progress.leftBehind++
 			}
 		}
 	}
-	for id, old := range unseen {
-		if old.Current {
-			c.writer.SetCurrent(id, false)
-			c.progress.leftBehind++
+	if c.Program != nil {
+		return c.checkVersions()
+	}
+	return nil
+}
+
+func (c *coordinator) registerGrid(stored []results.Stored, current []bool) error {
+	index := make(map[string]int, len(stored))
+	for i, old := range stored {
+		index[old.ID] = i
+	}
+	for r := range sequence.Runs(c.Sweep, c.digest()) {
+		i, known := index[r.ID]
+		if !known {
+			c.planner.Add(c.create(r))
+			continue
+		}
+		current[i] = true
+		if err := c.resume(stored[i], r.Params); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (c *coordinator) enqueue(stored results.Stored, params param.Set) error {
-	config, err := hyper.Decode(c.Sweep.Net, params)
-	if err != nil {
-		return fmt.Errorf("run %s: %w", stored.ID, err)
+// registerSearch keeps the stored runs that the search could have drawn. A
+// random search with a run_cap declares its runs as exactly as a grid does.
+func (c *coordinator) registerSearch(stored []results.Stored, current []bool) error {
+	var declared map[string]bool
+	if !c.search.Adaptive() && c.Sweep.RunCap > 0 && len(stored) > 0 {
+		declared = map[string]bool{}
+		for r := range sequence.Runs(c.Sweep, c.digest()) {
+			declared[r.ID] = true
+		}
 	}
-	planned := planner.Run{ID: stored.ID, Shape: shape(config), Bytes: nets.Footprint(config, c.Data)}
-	// A step reads and writes about all of a run's memory.
-	steps := (c.Data.Train.Rows + config.BatchSize - 1) / config.BatchSize
-	planned.Cost = float64(planned.Bytes) * float64(steps) * float64(config.Epochs)
-	c.runs[stored.ID] = &run{
-		id: stored.ID, params: stored.Params, state: results.Pending, attempts: stored.Attempts,
-		cost: planned.Cost, steps: config.Epochs,
+	for i, old := range stored {
+		params, err := param.ParseJSON([]byte(old.Params))
+		if err != nil || declared != nil && !declared[old.ID] || !c.search.Adopt(sequence.Run{ID: old.ID, Params: params}) {
+			continue
+		}
+		current[i] = true
+		if err := c.resume(old, params); err != nil {
+			return err
+		}
 	}
-	c.progress.cost += planned.Cost
-	c.planner.Add(planned)
 	return nil
 }
 
-// shape is equal for runs that one launch can serve.
-func shape(config hyper.Config) string {
-	return fmt.Sprint(config.Hidden, config.BatchSize, config.Optimizer, config.Precision)
+// create records a new run.
+func (c *coordinator) create(fresh sequence.Run) planner.Run {
+	r := &run{id: fresh.ID, params: string(param.JSON(fresh.Params)), state: results.Pending, since: 1, objective: math.NaN()}
+	c.writer.AddRun(r.id, r.params)
+	return c.admit(r, fresh.Params)
+}
+
+// resume takes up a stored run: it is queued if it has work left, and otherwise
+// the search learns of its result.
+func (c *coordinator) resume(old results.Stored, params param.Set) error {
+	r := &run{
+		id: old.ID, params: old.Params, state: old.State, attempts: old.Attempts, since: old.Since,
+		measured: old.Logged, objective: old.Last,
+	}
+	if c.Rerun && old.Attempts > 0 {
+		c.writer.Rerun(r.id)
+		r.state, r.since, r.measured, r.objective = results.Pending, r.attempts+1, false, math.NaN()
+	} else if c.Rerun && final(r.state) || c.RetryFailed && slices.Contains([]results.State{results.Failed, results.Cancelled}, r.state) {
+		r.state = results.Pending
+		c.writer.SetState(r.id, r.state, "")
+	}
+	if err := c.recall(r); err != nil {
+		return err
+	}
+	if r.state == results.Pending {
+		c.planner.Add(c.admit(r, params))
+	} else {
+		c.progress.note(params, r.state)
+		c.learn(r)
+	}
+	return nil
+}
+
+// admit makes a pending run part of this invocation.
+func (c *coordinator) admit(r *run, params param.Set) planner.Run {
+	planned := planner.Run{ID: r.id}
+	r.steps = c.work.size(&planned, params)
+	r.cost = planned.Cost
+	c.runs[r.id] = r
+	c.progress.note(params, r.state)
+	if c.Count == 0 || len(c.runs) <= c.Count {
+		c.progress.cost += r.cost
+	}
+	return planned
+}
+
+func (c *coordinator) digest() string {
+	if c.Data == nil {
+		return ""
+	}
+	return c.Data.Digest
 }

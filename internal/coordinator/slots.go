@@ -32,9 +32,9 @@ type slot struct {
 }
 
 func (c *coordinator) addSlots() {
-	for _, d := range c.Devices {
-		number := c.planner.Join(planner.SlotInfo{CPU: d.IsCPU()})
-		c.slots = append(c.slots, &slot{number: number, devices: []device.Device{d}, running: map[string]*run{}})
+	for _, devices := range c.Slots {
+		number := c.planner.Join(planner.SlotInfo{CPU: devices[0].IsCPU()})
+		c.slots = append(c.slots, &slot{number: number, devices: devices, running: map[string]*run{}})
 	}
 }
 
@@ -49,14 +49,6 @@ func (s *slot) join(field func(device.Device) string) string {
 		parts[i] = field(d)
 	}
 	return strings.Join(parts, ",")
-}
-
-// backendFor is the arithmetic that r gets here.
-func (s *slot) backendFor(r *run) string {
-	if s.backend == "tf32" && r.values()["precision"] == "fp32" {
-		return "fp32"
-	}
-	return s.backend
 }
 
 // send drops the request if the supervisor has gone; gone has dealt with its work.
@@ -74,8 +66,10 @@ func (s *slot) release() {
 func (c *coordinator) claim(s *slot, ticket int) {
 	s.claimed = true
 	if s.peer == nil {
+		setup := wire.Setup{Build: build.ID(), Devices: s.devices, Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace}
+		c.work.setUp(&setup)
 		var err error
-		s.peer, err = executor.Launch(wire.Setup{Build: build.ID(), Devices: s.devices, Data: c.Data.File},
+		s.peer, err = executor.Launch(setup,
 			func(e wire.Event) { c.inbox <- func() { c.handle(s, e) } },
 			func(exit executor.Exit) { c.inbox <- func() { c.gone(s, exit) } })
 		if err != nil {

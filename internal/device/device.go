@@ -24,6 +24,9 @@ type Device struct {
 	ID string `json:"id"`
 	// Index is the card's number in nvidia-smi, or the N of "cpu:N".
 	Index int `json:"index"`
+	// Ordinal is its number for CUDA in PCI bus order, which leaves out the
+	// cards that this user may not open.
+	Ordinal int `json:"ordinal"`
 	// Instance is a MIG instance's number on its card.
 	Instance int    `json:"instance,omitempty"`
 	Name     string `json:"name"`
@@ -41,12 +44,15 @@ type Device struct {
 // IsCPU reports whether d is a share of the CPU.
 func (d Device) IsCPU() bool { return strings.HasPrefix(d.ID, cpuPrefix) }
 
+// IsMIG reports whether d is a MIG instance.
+func (d Device) IsMIG() bool { return strings.HasPrefix(d.ID, migPrefix) }
+
 // Label is d's short name for people: "gpu 0", "gpu 1/mig 0" or "cpu:0".
 func (d Device) Label() string {
 	switch {
 	case d.IsCPU():
 		return d.ID
-	case strings.HasPrefix(d.ID, migPrefix):
+	case d.IsMIG():
 		return fmt.Sprintf("gpu %d/mig %d", d.Index, d.Instance)
 	}
 	return fmt.Sprintf("gpu %d", d.Index)

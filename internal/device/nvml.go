@@ -46,6 +46,9 @@ func readCards(lib nvml.Interface) ([]card, nvml.Return) {
 		cards[i].Device = common
 		cards[i].Index = i
 		cards[i].read(lib)
+		if !cards[i].forbidden {
+			common.Ordinal++
+		}
 	}
 	return cards, nvml.SUCCESS
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -96,6 +97,16 @@ func (c *Child) Exited() bool {
 	case <-c.Done:
 		return true
 	default:
+		return false
+	}
+}
+
+// Wait reports whether the process ended within patience.
+func (c *Child) Wait(patience time.Duration) bool {
+	select {
+	case <-c.Done:
+		return true
+	case <-time.After(patience):
 		return false
 	}
 }

@@ -3,6 +3,7 @@ package status
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sweep/sweep/internal/param"
@@ -15,6 +16,9 @@ func Lines(screen *term.Screen, s *results.Summary) []string {
 	lines := []string{headline(screen, s)}
 	if s.Halt != "" {
 		lines = append(lines, "stopped short: "+term.Clean(s.Halt))
+	}
+	for _, warning := range warnings(s) {
+		lines = append(lines, screen.Paint(term.Yellow, "warning: "+term.Clean(warning)))
 	}
 	section := func(title string, body []string) {
 		if len(body) > 0 {
@@ -37,7 +41,7 @@ func headline(screen *term.Screen, s *results.Summary) string {
 		state += ", " + term.Duration(time.Duration(*s.SecondsLeft)*time.Second) + " left"
 	case s.State == "dead":
 		state = fmt.Sprintf("its coordinator (process %d on %s) is dead; run the file again to go on", s.PID, term.Clean(s.Host))
-	case s.State == "unfinished":
+	case s.State == "unfinished" && s.Halt == "":
 		state += "; run the file again to go on"
 	}
 	counts := Count(s.Total, "run")
@@ -45,6 +49,22 @@ func headline(screen *term.Screen, s *results.Summary) string {
 		counts += " (" + States(s.Counts) + ")"
 	}
 	return fmt.Sprintf("%s: %s, %s", screen.Paint(term.Bold, term.Clean(s.Name)), counts, state)
+}
+
+func warnings(s *results.Summary) []string {
+	var all []string
+	if s.Unmeasured > 0 {
+		all = append(all, fmt.Sprintf("%s ended without logging %s", Count(s.Unmeasured, "run"), s.Metric))
+	}
+	if len(s.Versions) > 1 {
+		var parts []string
+		for _, v := range s.Versions {
+			parts = append(parts, fmt.Sprintf("%s from %s", Count(v.Runs, "run"), ShortID(v.Code)))
+		}
+		all = append(all, fmt.Sprintf("this sweep mixes %d versions of the code (%s); --rerun runs everything again",
+			len(parts), strings.Join(parts, ", ")))
+	}
+	return all
 }
 
 func devices(s *results.Summary) []string {

@@ -8,6 +8,8 @@
 package wire
 
 import (
+	"time"
+
 	"github.com/sweep/sweep/internal/device"
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/hyper"
@@ -39,6 +41,24 @@ type Setup struct {
 	Data string `json:"data,omitempty"`
 	// Sync makes a trainer wait for each kernel, so that an error names it.
 	Sync bool `json:"sync,omitempty"`
+	// Commands is set if the jobs are the user's commands.
+	Commands *Commands `json:"commands,omitempty"`
+	// Timeout bounds an attempt; 0 means none. Grace is the time that a run has
+	// to end by itself once it is told to.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Grace   time.Duration `json:"grace,omitempty"`
+}
+
+// Commands is how the user's commands are run.
+type Commands struct {
+	Dir string            `json:"dir"`
+	Env map[string]string `json:"env,omitempty"`
+	// Hooks is a folder for the supervisor's own files.
+	Hooks      string `json:"hooks"`
+	PinByIndex bool   `json:"pin_by_index,omitempty"`
+	LogBytes   int64  `json:"log_bytes"`
+	// Sharers is how many processes may share the host's cores.
+	Sharers int `json:"sharers"`
 }
 
 // Start hands runs to the slot.
@@ -50,9 +70,33 @@ type Start struct {
 
 // Job is one attempt at a run.
 type Job struct {
-	Run string        `json:"run"`
+	Run     string `json:"run"`
+	Attempt int    `json:"attempt"`
+	// Dir is the run's own folder, which its attempts share.
+	Dir string `json:"dir"`
+	// Log is the attempt's log. Its other files have this name and a suffix.
+	Log string `json:"log"`
+
 	Net *hyper.Config `json:"net,omitempty"`
+
+	Argv   []string `json:"argv,omitempty"`
+	Params string   `json:"params,omitempty"` // JSON
+	// ParamsFile, if set, must hold Params when the command starts.
+	ParamsFile string `json:"params_file,omitempty"`
 }
+
+// MetricsFile is where a command may append its metrics.
+func (j Job) MetricsFile() string { return j.Log + ".metrics" }
+
+// Env is the variables that tell a command which run it is.
+func (j Job) Env() map[string]string {
+	return map[string]string{
+		"SWEEP_RUN_ID": j.Run, "SWEEP_RUN_DIR": j.Dir, "SWEEP_PARAMS": j.Params, "SWEEP_METRICS_FILE": j.MetricsFile(),
+	}
+}
+
+// Mark is an entry of Env that only this attempt's processes have.
+func (j Job) Mark() string { return "SWEEP_METRICS_FILE=" + j.MetricsFile() }
 
 // Stop ends a run ahead of time; it then ends as Stopped.
 type Stop struct {

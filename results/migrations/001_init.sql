@@ -29,6 +29,8 @@ CREATE TABLE _runs (
     state     TEXT NOT NULL,
     current   INTEGER NOT NULL,
     reason    TEXT,
+    -- Attempts before this one are from before a --rerun, and no longer count.
+    since     INTEGER NOT NULL DEFAULT 1,
     params    TEXT NOT NULL
 );
 CREATE INDEX _runs_by_state ON _runs (sweep_key, current, state);
@@ -42,6 +44,10 @@ CREATE TABLE _attempts (
     card       TEXT,
     driver     TEXT,
     backend    TEXT,
+    argv       TEXT,
+    env_names  TEXT,
+    git_commit TEXT,
+    code       TEXT,
     started_at TEXT NOT NULL,
     ended_at   TEXT,
     outcome    TEXT,
@@ -118,9 +124,16 @@ JOIN _attempts a ON a.run_key = r.key
 JOIN _points p ON p.attempt_key = a.key AND p.step < a.cutoff
 JOIN _names n ON n.key = p.name_key;
 
+CREATE VIEW attempt_metrics AS
+SELECT r.id AS run_id, a.number AS attempt, p.step, n.name, p.value
+FROM _runs r
+JOIN _attempts a ON a.run_key = r.key
+JOIN _points p ON p.attempt_key = a.key
+JOIN _names n ON n.key = p.name_key;
+
 CREATE VIEW attempts AS
 SELECT r.id AS run_id, a.number, a.host, a.device, a.started_at, a.ended_at, a.outcome,
-       a.card, a.driver, a.backend
+       a.card, a.driver, a.backend, a.argv, a.env_names, a.git_commit, a.code
 FROM _attempts a JOIN _runs r ON r.key = a.run_key;
 
 CREATE VIEW failures AS

@@ -1,0 +1,164 @@
+package executor
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/logfile"
+	"github.com/sweep/sweep/internal/output"
+	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/internal/wire"
+)
+
+// linger is how long what a command leaves behind may take to end unprompted:
+// a `tee` still has output to pass on.
+const linger = 500 * time.Millisecond
+
+// command is one attempt of the user's program, with all its descendants.
+type command struct {
+	job   wire.Job
+	env   environment
+	grace time.Duration
+	emit  func(wire.Event)
+	alone func() bool // is it the supervisor's only command?
+
+	child      *proc.Child
+	port       io.Closer
+	log        *logfile.Writer
+	metrics    *output.Collector
+	pumps      []*pump
+	evidence   failure.Evidence
+	terminated atomic.Pointer[time.Time]
+}
+
+// start passes the cards' locks on to the child.
+func (c *command) start(setup *wire.Commands, locks []*os.File) (err error) {
+	if c.log, err = logfile.Create(c.job.Log, setup.LogBytes); err != nil {
+		return err
+	}
+	// A kill can take back the record of an attempt, whose number is then used again.
+	_ = os.Remove(c.job.MetricsFile())
+	c.metrics = output.NewCollector(c.job.MetricsFile(), c.report, c.evidence.Add)
+	defer func() {
+		if err != nil {
+			_ = c.close()
+		}
+	}()
+	if _, set := c.env["MASTER_PORT"]; !set {
+		var port string
+		if port, c.port, err = reservePort(); err != nil {
+			return err
+		}
+		c.env["MASTER_PORT"] = port
+		c.env.unlessSet("PET_MASTER_PORT", port) // torchrun reads this one
+	}
+	stdin, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	files := []*os.File{stdin}
+	defer func() { closeAll(files) }()
+	for range 2 {
+		p, w, err := startPump(c.log, c.metrics.Stream())
+		if err != nil {
+			return err
+		}
+		c.pumps, files = append(c.pumps, p), append(files, w)
+	}
+	path, err := proc.LookPath(c.job.Argv[0], c.env["PATH"], setup.Dir)
+	if err == nil {
+		c.child, err = proc.Start(proc.Options{
+			Path: path, Argv: c.job.Argv, Env: c.env.list(), Dir: setup.Dir, Files: append(files[:3:3], locks...),
+		})
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.E2BIG) {
+		return failure.New(failure.Exit, "it could not be started: %v", err).
+			WithHint("check the command, the program's permissions and its #! line")
+	}
+	return err
+}
+
+func (c *command) report(r output.Reading) {
+	values := make(map[string]wire.Float, len(r.Values))
+	for name, v := range r.Values {
+		values[name] = wire.Float(v)
+	}
+	c.emit(wire.Event{Metrics: &wire.Metrics{Run: c.job.Run, Step: r.Step, Counted: r.Counted, Values: values}})
+}
+
+// owns reports whether an orphan descends from this command. One that has left
+// both its session and its environment is nobody's, until a command is alone.
+func (c *command) owns(p proc.Info) bool {
+	return c.alone() || p.Session == c.child.PID || p.HasEnv(c.job.Mark())
+}
+
+func (c *command) signal(sig syscall.Signal) {
+	proc.Signal(proc.Orphans(c.owns), sig)
+	c.child.Signal(sig)
+}
+
+func (c *command) terminate() {
+	if !c.child.Exited() {
+		now := time.Now()
+		c.terminated.Store(&now)
+		c.signal(syscall.SIGTERM)
+	}
+}
+
+// wait returns once the command and all that it started have gone.
+func (c *command) wait() *wire.Ended {
+	<-c.child.Done
+	terminated := c.terminated.Load()
+	if terminated != nil {
+		c.awaitOrphans(terminated.Add(c.grace))
+	} else if !c.awaitOrphans(time.Now().Add(linger)) {
+		c.signal(syscall.SIGTERM)
+		c.awaitOrphans(time.Now().Add(c.grace))
+	}
+	proc.KillOrphans(c.owns, killPatience)
+	ended := &wire.Ended{Runs: []string{c.job.Run}, Outcome: wire.Failed}
+	switch err := c.close(); {
+	case err != nil:
+		ended.Failure = failure.From(err, failure.HostLimit)
+	case terminated != nil:
+		ended.Outcome = wire.Stopped
+	case c.child.Status.OK():
+		ended.Outcome = wire.Done
+	default:
+		ended.Failure = c.evidence.Explain(c.child.Status)
+	}
+	return ended
+}
+
+// awaitOrphans reports whether none was left by the deadline.
+func (c *command) awaitOrphans(deadline time.Time) bool {
+	for len(proc.Orphans(c.owns)) > 0 {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return true
+}
+
+// close reads the last of the output, and returns any error of writing the log.
+func (c *command) close() error {
+	for _, p := range c.pumps {
+		p.finish()
+	}
+	c.metrics.Close()
+	if c.port != nil {
+		_ = c.port.Close()
+	}
+	if err := c.log.Err(); err != nil {
+		_ = c.log.Close()
+		return err
+	}
+	return c.log.Close()
+}

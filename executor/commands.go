@@ -1,0 +1,100 @@
+package executor
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/wandb"
+	"github.com/sweep/sweep/internal/wire"
+)
+
+// commands runs the user's program, a process for each run.
+type commands struct {
+	*supervisor
+	env     environment // what all runs share
+	running map[string]*command
+	count   atomic.Int32 // len(running), for other goroutines
+}
+
+func newCommands(s *supervisor) (*commands, error) {
+	setup := s.setup.Commands
+	env := inherited()
+	maps.Copy(env, setup.Env)
+	env["PWD"] = setup.Dir
+	env["CUDA_VISIBLE_DEVICES"] = s.cards.visible(setup.PinByIndex)
+	if setup.PinByIndex {
+		env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
+	}
+	env.unlessSet("PYTHONUNBUFFERED", "1")
+	env.unlessSet("OMP_NUM_THREADS", strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/setup.Sharers)))
+	return &commands{supervisor: s, env: env, running: map[string]*command{}}, wandb.Install(setup.Hooks)
+}
+
+func (c *commands) ready() *wire.Granted { return &wire.Granted{} }
+
+func (c *commands) start(start *wire.Start) {
+	for _, job := range start.Jobs {
+		c.count.Add(1)
+		cmd, err := c.launch(job)
+		if err != nil {
+			c.count.Add(-1)
+			c.end(&wire.Ended{Runs: []string{job.Run}, Outcome: wire.Failed, Failure: failure.From(err, failure.HostLimit)})
+			continue
+		}
+		c.running[job.Run] = cmd
+		go func() {
+			ended := cmd.wait()
+			c.post(func() {
+				delete(c.running, job.Run)
+				c.count.Add(-1)
+				c.end(ended)
+			})
+		}()
+	}
+}
+
+func (c *commands) launch(job wire.Job) (*command, error) {
+	setup := c.setup.Commands
+	if err := errors.Join(os.MkdirAll(job.Dir, 0o777), os.MkdirAll(filepath.Dir(job.Log), 0o777)); err != nil {
+		return nil, err
+	}
+	if job.ParamsFile != "" {
+		if err := os.WriteFile(job.ParamsFile, []byte(job.Params), 0o666); err != nil {
+			return nil, err
+		}
+	}
+	cmd := &command{
+		job: job, grace: c.setup.Grace, emit: c.emit, env: maps.Clone(c.env),
+		alone: func() bool { return c.count.Load() == 1 },
+	}
+	maps.Copy(cmd.env, job.Env())
+	if err := wandb.Configure(cmd.env, setup.Hooks, job.Dir, job.Run, job.Attempt); err != nil {
+		return nil, err
+	}
+	return cmd, cmd.start(setup, c.cards.files())
+}
+
+func (c *commands) stop(run string) { c.running[run].terminate() }
+
+func (c *commands) poll() {
+	for run, cmd := range c.running {
+		cmd.metrics.Poll()
+		if c.overdue(c.active[run]) {
+			cmd.signal(syscall.SIGKILL)
+		}
+	}
+}
+
+func (c *commands) rest() {
+	for _, cmd := range c.running {
+		cmd.signal(syscall.SIGKILL)
+		cmd.child.Wait(killPatience)
+	}
+}

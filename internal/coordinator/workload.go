@@ -1,0 +1,105 @@
+package coordinator
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sweep/sweep/internal/argv"
+	"github.com/sweep/sweep/internal/hyper"
+	"github.com/sweep/sweep/internal/param"
+	"github.com/sweep/sweep/internal/status"
+	"github.com/sweep/sweep/internal/wire"
+	"github.com/sweep/sweep/nets"
+	"github.com/sweep/sweep/planner"
+	"github.com/sweep/sweep/results"
+)
+
+// workload is what differs between built-in networks and the user's command.
+type workload interface {
+	// setUp completes what a supervisor is told first.
+	setUp(*wire.Setup)
+	// size completes what the planner knows of a run, and returns the number of
+	// steps that it will log, or 0.
+	size(*planner.Run, param.Set) int
+	// prepare completes an attempt's job and its record.
+	prepare(*wire.Job, *results.Attempt, param.Set)
+}
+
+type network struct{ *coordinator }
+
+func (n network) setUp(setup *wire.Setup) { setup.Data = n.Data.File }
+
+func (n network) config(params param.Set) hyper.Config {
+	config, _ := hyper.Decode(n.Sweep.Net, params) // spec has checked them
+	return config
+}
+
+func (n network) size(r *planner.Run, params param.Set) int {
+	config := n.config(params)
+	r.Shape = fmt.Sprint(config.Hidden, config.BatchSize, config.Optimizer, config.Precision)
+	r.Bytes = nets.Footprint(config, n.Data)
+	// A step reads and writes about all of a run's memory.
+	steps := (n.Data.Train.Rows + config.BatchSize - 1) / config.BatchSize
+	r.Cost = float64(r.Bytes) * float64(steps) * float64(config.Epochs)
+	return config.Epochs
+}
+
+func (n network) prepare(job *wire.Job, record *results.Attempt, params param.Set) {
+	config := n.config(params)
+	job.Net = &config
+	if record.Backend == "tf32" {
+		record.Backend = config.Precision
+	}
+}
+
+type command struct {
+	*coordinator
+	code string // the fingerprint that the last run started with
+}
+
+func (c *command) setUp(setup *wire.Setup) {
+	setup.Commands = &wire.Commands{
+		Dir: c.Program.Dir, Env: c.Program.Env, Hooks: filepath.Join(c.DB.Folder(), "hooks"),
+		PinByIndex: c.Sweep.PinByIndex, LogBytes: c.Sweep.LogBytes,
+		Sharers: len(c.slots) * len(setup.Devices) * max(c.Sweep.RunsPerGPU, 1),
+	}
+}
+
+func (c *command) size(r *planner.Run, _ param.Set) int {
+	r.Cost = 1
+	return 0
+}
+
+func (c *command) prepare(job *wire.Job, record *results.Attempt, params param.Set) {
+	paramsFile := job.Log + ".json"
+	job.Params = argv.JSON(params)
+	job.Argv = c.Program.Argv(params, paramsFile, job.Env())
+	if slices.ContainsFunc(job.Argv, func(word string) bool { return strings.Contains(word, paramsFile) }) {
+		job.ParamsFile = paramsFile
+	}
+	version := c.Program.Version()
+	if c.code != "" && c.code != version.Code {
+		c.warn("the code has changed; run %s and later ones use the new version", status.ShortID(job.Run))
+	}
+	c.code = version.Code
+	record.Argv, record.EnvNames = c.Program.Shown(params, paramsFile), slices.Sorted(maps.Keys(c.Sweep.Env))
+	record.Commit, record.Code = version.Commit, version.Code
+}
+
+// checkVersions warns if stored results come from other code than the present.
+func (c *coordinator) checkVersions() error {
+	versions, err := c.writer.Versions()
+	stale := 0
+	for _, v := range versions {
+		if v.Code != c.Program.Version().Code {
+			stale += v.Runs
+		}
+	}
+	if stale > 0 {
+		c.warn("the code has changed since %s of this sweep ran, so it may mix versions; --rerun runs everything again", status.Count(stale, "run"))
+	}
+	return err
+}

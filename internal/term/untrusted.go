@@ -1,0 +1,44 @@
+package term
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+)
+
+// Untrusted returns a writer for a program's raw output. A file gets the bytes
+// as they are. A terminal gets text, tabs, newlines and carriage returns:
+// escape sequences are dropped and other controls are made visible.
+func (s *Screen) Untrusted() io.WriteCloser { return &filter{w: s.w, raw: !s.IsTerminal()} }
+
+type filter struct {
+	w    io.Writer
+	raw  bool
+	held []byte // an unfinished line, which may end inside a sequence
+}
+
+var sequence = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+
+func (f *filter) Write(p []byte) (int, error) {
+	if f.raw {
+		return f.w.Write(p)
+	}
+	const mostHeld = 4 << 10
+	f.held = append(f.held, p...)
+	end := bytes.LastIndexAny(f.held, "\r\n") + 1
+	if len(f.held)-end > mostHeld {
+		end = len(f.held)
+	}
+	return len(p), f.pass(end)
+}
+
+func (f *filter) Close() error { return f.pass(len(f.held)) }
+
+func (f *filter) pass(n int) error {
+	if n == 0 {
+		return nil
+	}
+	_, err := io.WriteString(f.w, clean(string(sequence.ReplaceAll(f.held[:n], nil)), "\r\n\t"))
+	f.held = append(f.held[:0], f.held[n:]...)
+	return err
+}
