@@ -1,5 +1,5 @@
-// Package device finds a machine's GPUs through NVML, chooses among them and
-// locks them. It never touches CUDA, and never offers the CPU in place of
+// Package device finds a machine's GPUs through NVML, chooses among them, locks
+// and watches them. It never touches CUDA, and never offers the CPU in place of
 // NVIDIA hardware that is present but unusable.
 package device
 

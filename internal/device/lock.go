@@ -20,7 +20,7 @@ type Lock struct{ file *os.File }
 // TryLock takes the lock of the GPU with this UUID. It returns nil, nil if
 // someone holds it, this process included.
 func TryLock(id string) (*Lock, error) {
-	l, err := tryLock(filepath.Join(lockDir("/"), "sweep-"+url.PathEscape(id)+".lock"))
+	l, err := tryLock(lockPath(id))
 	if err != nil {
 		return nil, failure.New(failure.HostLimit, "cannot lock %s: %v", id, err).
 			WithHint("remove what is in the way, or set SWEEP_LOCK_DIR to a local folder that all users of these GPUs share")
@@ -37,6 +37,10 @@ func (l *Lock) Release() {
 	if l != nil {
 		_ = l.file.Close()
 	}
+}
+
+func lockPath(id string) string {
+	return filepath.Join(lockDir("/"), "sweep-"+url.PathEscape(id)+".lock")
 }
 
 // lockDir must give all users the same answer, root too, so it goes by the mode.
