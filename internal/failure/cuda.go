@@ -11,9 +11,11 @@ var cudaErrors = map[int]cudaError{
 	2:   {OutOfMemory, "out of memory"},
 	3:   {Context, "CUDA is not initialised"},
 	4:   {Context, "the driver is shutting down"},
+	9:   {Kernel, "invalid launch configuration"},
 	34:  {Driver, "the toolkit's stub libcuda was loaded instead of the driver's"},
 	35:  {Driver, "the driver is older than the CUDA runtime"},
 	46:  {DeviceBusy, "the device is busy or unavailable"},
+	98:  {UnsupportedGPU, "the kernel was not built for this device"},
 	100: {NoDevice, "no CUDA device is visible"},
 	101: {NoDevice, "invalid device ordinal"},
 	200: {Kernel, "invalid kernel image"},
@@ -27,6 +29,7 @@ var cudaErrors = map[int]cudaError{
 	222: {Driver, "the PTX is newer than the driver"},
 	226: {Hardware, "the GPU contained an error and must be restarted"},
 	304: {HostLimit, "an operating system call failed"},
+	400: {Context, "invalid handle"},
 	700: {IllegalAccess, "illegal memory access"},
 	701: {Kernel, "too many resources requested for the launch"},
 	702: {Kernel, "the launch timed out"},
@@ -54,5 +57,17 @@ func CUDA(code int, op string) *Failure {
 	}
 	f := New(e.kind, "%s (CUDA error %d)", e.text, code)
 	f.Code, f.Op = code, op
+	if f.Kind == HostLimit {
+		return f.AsHostLimit()
+	}
 	return f
+}
+
+// ruinsContext reports whether every later call of the process fails too.
+func ruinsContext(code int) bool {
+	switch code {
+	case 214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810:
+		return true
+	}
+	return false
 }

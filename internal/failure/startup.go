@@ -1,13 +1,13 @@
 package failure
 
 import (
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // initError is what gorgonia.org/cu prints before it exits, when cuInit fails.
-var initError = regexp.MustCompile(`Error in initialization, .* details on: (?:UnknownErrorCode:(\d+)|(\w+))`)
+var initError = lazy(`Error in initialization, .* details on: (?:UnknownErrorCode:(\d+)|(\w+))`)
 
 // initNames are that package's names for the results that cuInit can give.
 var initNames = map[string]int{
@@ -16,10 +16,18 @@ var initNames = map[string]int{
 	"SystemNotReady": 802, "SystemDriverMismatch": 803, "CompatNotSupportedOnDevice": 804, "Unknown": 999,
 }
 
+// starved is what the loader, cgo and the Go runtime say when they get no
+// address space or no thread.
+var starved = []string{
+	"failed to map segment from shared object", "cannot map zero-fill pages", "cannot allocate memory",
+	"cannot allocate tls", "pthread_create failed", "failed to create new os thread", "runtime/cgo: out of memory",
+	"fatal error: failed to reserve", "fatal error: failed to allocate", "fatal error: out of memory", "runtime: out of memory",
+}
+
 // AtStartUp reads what sweep-cuda printed when it ended before its main
 // function ran. It returns nil if the output says nothing of the kind.
 func AtStartUp(output string) *Failure {
-	if m := initError.FindStringSubmatch(output); m != nil {
+	if m := initError().FindStringSubmatch(output); m != nil {
 		code, err := strconv.Atoi(m[1])
 		if err != nil {
 			code = initNames[m[2]]
@@ -27,7 +35,15 @@ func AtStartUp(output string) *Failure {
 		if code == 0 {
 			return New(Driver, "cuInit failed with %s", m[2])
 		}
+		if code == 2 { // cuInit takes address space, and no memory of a card
+			return CUDA(code, "cuInit").AsHostLimit()
+		}
 		return CUDA(code, "cuInit")
+	}
+	for line := range strings.Lines(output) {
+		if containsAny(strings.ToLower(line), starved...) {
+			return New(HostLimit, "the process got no memory or thread from the host: %s", quote(line)).AsHostLimit()
+		}
 	}
 	line, _, _ := strings.Cut(output, "\n")
 	switch {
@@ -38,4 +54,8 @@ func AtStartUp(output string) *Failure {
 		return New(Driver, "the driver is too old: %s", line)
 	}
 	return nil
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
