@@ -179,7 +179,7 @@ func TestSelectInAProcessOnTheMachine(t *testing.T) {
 	}
 	want := Selection{Devices: []Device{
 		{ID: m.UUID(0), Name: "NVIDIA Fake H100", Major: 8, Minor: 6, Driver: "550.54.15", CUDAVersion: 12040},
-		{ID: "MIG-1", Index: 1, Instance: 1, Name: "1g.10gb", Major: 9, TotalBytes: 10 << 30, Driver: "550.54.15", CUDAVersion: 12040},
+		{ID: "MIG-1", Index: 1, Ordinal: 1, Instance: 1, Name: "1g.10gb", Major: 9, TotalBytes: 10 << 30, Driver: "550.54.15", CUDAVersion: 12040},
 	}}
 	if !reflect.DeepEqual(got, want) || slices.ContainsFunc(got.Devices, Device.IsCPU) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

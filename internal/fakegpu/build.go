@@ -15,7 +15,10 @@ import (
 // LibName is the library's file name in Machine.LibDir.
 const LibName = "libnvidia-ml.so.1"
 
-const sourceFile = "testdata/fakenvml/nvml.c"
+const (
+	sourceFile = "testdata/fakenvml/nvml.c"
+	headerFile = "testdata/fakecuda/machine.h"
+)
 
 // startDir lies inside the repository, even after a test has moved elsewhere.
 var startDir, _ = os.Getwd()
@@ -27,13 +30,17 @@ var library = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	header, err := os.ReadFile(filepath.Join(root, headerFile))
+	if err != nil {
+		return "", err
+	}
 	compiler := strings.Fields(os.Getenv("CC"))
 	if len(compiler) == 0 {
 		compiler = []string{"cc"}
 	}
 	// -Bsymbolic keeps the library's calls to itself from binding elsewhere.
 	args := append(compiler[1:], "-shared", "-fPIC", "-Wall", "-Wextra", "-Wl,-Bsymbolic", "-Wl,-soname,"+LibName)
-	sum := sha256.Sum256(fmt.Append(source, compiler[0], args, runtime.GOARCH))
+	sum := sha256.Sum256(fmt.Append(append(source, header...), compiler[0], args, runtime.GOARCH))
 	dir := filepath.Join(root, "build", "fakenvml", fmt.Sprintf("%x", sum[:8]))
 	lib := filepath.Join(dir, LibName)
 	if _, err := os.Stat(lib); err == nil {

@@ -34,6 +34,9 @@ extern Index thread_index, block_index, grid_size;
 void sync_block();
 void sync_warp();
 
+// inject_fault traps or hangs, if the machine has such a fault for a member.
+void inject_fault(const char* kernel, uint64_t seed);
+
 // trap ends the launch with a CUDA error.
 [[noreturn]] void trap(int error);
 

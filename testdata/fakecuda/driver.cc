@@ -1,15 +1,10 @@
-// A libcuda.so.1 for tests: the part of the driver API that gpuops uses, on one
-// pretend card that runs the kernels' own source on the CPU. Work is done at
+// A libcuda.so.1 for tests: the part of the driver API that gpuops uses, on
+// pretend cards that run the kernels' own source on the CPU. Work is done at
 // once, but as on a real card a kernel's error surfaces at the next wait and
-// then sticks. The environment sets the card up:
-//
-//   FAKE_CUDA_CAPABILITY  its compute capability; 9.0 by default
-//   FAKE_CUDA_MEMORY      its bytes of memory; 8 GiB by default
-//   CUDA_VISIBLE_DEVICES  hides it, if set and empty
+// then sticks. host.cc says where the cards and their faults come from.
 
 #include <cuda.h>
 
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -18,6 +13,7 @@
 #include <vector>
 
 #include "card.h"
+#include "host.h"
 
 namespace {
 
@@ -28,12 +24,12 @@ struct Launch {
   unsigned threads;
 };
 
-double setting(const char* name, double fallback) {
-  const char* value = getenv(name);
-  return value ? atof(value) : fallback;
-}
+std::vector<fake::Device> devices;
 
-int capability() { return lround(10 * setting("FAKE_CUDA_CAPABILITY", 9.0)); }
+CUresult check(CUdevice device) {
+  if (devices.empty()) return CUDA_ERROR_NOT_INITIALIZED;
+  return size_t(device) < devices.size() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
 
 }  // namespace
 
@@ -53,7 +49,9 @@ struct CUstream_st {
 };
 
 struct CUctx_st {
-  size_t total_bytes = setting("FAKE_CUDA_MEMORY", 8.0 * (1 << 30)), used_bytes = 0;
+  explicit CUctx_st(const fake::Device& device) : tenancy(device) {}
+
+  fake::Tenancy tenancy;
   std::map<uintptr_t, size_t> allocations;
   std::vector<std::unique_ptr<CUmod_st>> modules;
   std::vector<std::unique_ptr<CUstream_st>> streams;
@@ -91,38 +89,49 @@ bool fake::allocated(const void* p, size_t bytes) {
   return uintptr_t(p) + bytes <= base + size;
 }
 
+void fake::inject_fault(const char* kernel, uint64_t seed) {
+  if (int error = kernel_fault(context->tenancy.device, kernel, seed)) trap(error);
+}
+
 extern "C" {
 
-CUresult cuInit(unsigned) {
-  const char* visible = getenv("CUDA_VISIBLE_DEVICES");
-  return visible && !*visible ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+CUresult cuInit(unsigned) { return devices.empty() ? CUresult(fake::find_devices(devices)) : CUDA_SUCCESS; }
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = devices.size();
+  return check(0);
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  *device = 0;
-  return ordinal == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+  *device = ordinal;
+  return check(ordinal);
 }
 
-CUresult cuDeviceGetName(char* name, int size, CUdevice) {
-  snprintf(name, size, "Fake GPU");
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  if (CUresult error = check(device)) return error;
+  snprintf(name, size, "%s", devices[device].name().c_str());
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (CUresult error = check(device)) return error;
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-      *value = capability() / 10;
+      *value = devices[device].capability() / 10;
       return CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-      *value = capability() % 10;
+      *value = devices[device].capability() % 10;
       return CUDA_SUCCESS;
     default:
       return CUDA_ERROR_INVALID_VALUE;
   }
 }
 
-CUresult cuCtxCreate_v2(CUcontext* created, unsigned, CUdevice) {
-  *created = context = new CUctx_st;
+CUresult cuCtxCreate_v2(CUcontext* created, unsigned, CUdevice device) {
+  if (CUresult error = check(device)) return error;
+  auto fresh = std::make_unique<CUctx_st>(devices[device]);
+  if (int error = fresh->tenancy.enter()) return CUresult(error);
+  *created = context = fresh.release();
   return CUDA_SUCCESS;
 }
 
@@ -138,8 +147,8 @@ CUresult cuCtxSynchronize() { return wait(); }
 
 CUresult cuMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   if (CUresult error = status()) return error;
-  *free_bytes = context->total_bytes - context->used_bytes;
-  *total_bytes = context->total_bytes;
+  *free_bytes = context->tenancy.free_bytes();
+  *total_bytes = context->tenancy.total_bytes();
   return CUDA_SUCCESS;
 }
 
@@ -148,12 +157,12 @@ CUresult cuMemAlloc(CUdeviceptr* p, size_t bytes) {
   if (CUresult error = status()) return error;
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
   void* memory;
-  if (bytes > context->total_bytes - context->used_bytes || posix_memalign(&memory, 256, bytes)) {
+  if (!context->tenancy.fits(bytes) || posix_memalign(&memory, 256, bytes)) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   *p = uintptr_t(memset(memory, 0xff, bytes));
   context->allocations[*p] = bytes;
-  context->used_bytes += bytes;
+  context->tenancy.add_bytes(bytes);
   return CUDA_SUCCESS;
 }
 
@@ -161,7 +170,7 @@ CUresult cuMemFree(CUdeviceptr p) {
   if (CUresult error = wait()) return error;
   const auto found = context->allocations.find(p);
   if (found == context->allocations.end()) return CUDA_ERROR_INVALID_VALUE;
-  context->used_bytes -= found->second;
+  context->tenancy.add_bytes(-found->second);
   context->allocations.erase(found);
   free(reinterpret_cast<void*>(p));
   return CUDA_SUCCESS;
@@ -192,7 +201,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   const char* target = strstr(ptx, ".target sm_");
   int arch;
   if (!target || sscanf(target, ".target sm_%d", &arch) != 1) return CUDA_ERROR_INVALID_IMAGE;
-  if (arch > capability()) return CUDA_ERROR_INVALID_PTX;
+  if (arch > context->tenancy.device.capability()) return CUDA_ERROR_INVALID_PTX;
   *module = context->modules.emplace_back(new CUmod_st{ptx, arch}).get();
   return CUDA_SUCCESS;
 }

@@ -128,7 +128,10 @@ inline void mma(float& c0, float& c1, float& c2, float& c3, unsigned a0, unsigne
 struct Entry {
   template <class Op, class Members, class Cursor>
   Entry(int arch, const char* name, void (*kernel)(Op*, Members*, Cursor*, long long)) {
-    fake::add_kernel(arch, name, [kernel](const fake::Arguments& a) {
+    fake::add_kernel(arch, name, [name, kernel](const fake::Arguments& a) {
+      if (a[1] && threadIdx.x == 0 && blockIdx.x == 0) {
+        fake::inject_fault(name, reinterpret_cast<Members*>(a[1])[blockIdx.y].seed);
+      }
       copies[threadIdx.x].clear();
       kernel(reinterpret_cast<Op*>(a[0]), reinterpret_cast<Members*>(a[1]), reinterpret_cast<Cursor*>(a[2]),
              a[3]);

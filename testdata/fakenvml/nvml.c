@@ -1,23 +1,9 @@
 // A fake libnvidia-ml.so.1 for tests; internal/fakegpu builds and drives it.
-//
-// The file that FAKE_NVML_CONFIG names describes the machine. Every call reads
-// it afresh, so a test can change the machine under a running program. Each
-// line is a key, a space and a value:
-//
-//   init_error 0          what nvmlInit returns
-//   driver 550.54.15
-//   cuda_version 12040
-//   cards 2
-//   0.error 15            what every call on card 0 returns
-//   0.uuid GPU-...        also name, major, minor, compute_mode, total_bytes
-//   1.mig 1               MIG is enabled on card 1
-//   1.0.uuid MIG-...      its instance 0; also name, total_bytes
-//
-// A call whose key is absent returns NOT_SUPPORTED.
+// A call whose key the machine lacks returns NOT_SUPPORTED.
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <time.h>
+
+#include "../fakecuda/machine.h"
 
 enum {
   SUCCESS = 0,
@@ -27,9 +13,13 @@ enum {
   NOT_FOUND = 6,
   INSUFFICIENT_SIZE = 7,
   DRIVER_NOT_LOADED = 9,
+  TIMEOUT = 10,
 };
 
-enum { MAX_CARDS = 64, MAX_INSTANCES = 7, SLOTS = 1 + MAX_INSTANCES, MAX_LINE = 256 };
+enum { MAX_CARDS = 64, SLOTS = 1 + MAX_INSTANCES, XID_EVENT = 8 };
+
+// A container sees the PIDs of its host, which name no process inside.
+enum { HOST_PID_OFFSET = 1 << 22 };
 
 // A handle points into this table: slot 0 is the card, the rest its instances.
 // NULL stands for the machine.
@@ -40,27 +30,48 @@ typedef struct {
   unsigned long long total, free, used;
 } memory_info;
 
+typedef struct {
+  unsigned version;
+  unsigned long long total, reserved, free, used;
+} memory_info_v2;
+
+// The first version of NVML's record, which the unversioned calls take.
+typedef struct {
+  unsigned pid;
+  unsigned long long bytes;
+} process_info;
+
+// An event set watches one card.
+typedef struct {
+  handle card;
+  int next_xid;
+} event_set;
+
+typedef struct {
+  handle card;
+  unsigned long long type, data;
+} event;
+
 static _Atomic int clients;
+
+typedef struct {
+  char name[MAX_UNIT];
+} unit;
+
+static unit unit_of(handle d) {
+  unit u = {""};
+  if (!d) return u;
+  int card = (d - handles) / SLOTS, slot = (d - handles) % SLOTS;
+  snprintf(u.name, sizeof u.name, slot ? "%d.%d." : "%d.", card, slot - 1);
+  return u;
+}
 
 // lookup copies the value of one of d's keys.
 static int lookup(handle d, const char *name, char *value, size_t size) {
-  char key[MAX_LINE], line[MAX_LINE];
-  int card = d ? (d - handles) / SLOTS : 0, slot = d ? (d - handles) % SLOTS : 0;
-  int n = !d     ? snprintf(key, sizeof key, "%s ", name)
-          : slot ? snprintf(key, sizeof key, "%d.%d.%s ", card, slot - 1, name)
-                 : snprintf(key, sizeof key, "%d.%s ", card, name);
-
-  const char *path = getenv("FAKE_NVML_CONFIG");
-  FILE *f = path ? fopen(path, "re") : NULL;
-  if (!f) return DRIVER_NOT_LOADED;
-  int ret = NOT_SUPPORTED;
-  while (ret == NOT_SUPPORTED && fgets(line, sizeof line, f)) {
-    if (strncmp(line, key, n) != 0) continue;
-    line[strcspn(line, "\n")] = 0;
-    ret = (size_t)snprintf(value, size, "%s", line + n) < size ? SUCCESS : INSUFFICIENT_SIZE;
-  }
-  fclose(f);
-  return ret;
+  char text[MAX_LINE];
+  if (!machine_file() || access(machine_file(), R_OK) != 0) return DRIVER_NOT_LOADED;
+  if (!machine_text(unit_of(d).name, name, text)) return NOT_SUPPORTED;
+  return (size_t)snprintf(value, size, "%s", text) < size ? SUCCESS : INSUFFICIENT_SIZE;
 }
 
 // fault returns the error code under a key, or SUCCESS if there is none.
@@ -80,6 +91,13 @@ static int get_int(handle d, const char *name, int *out) {
   char value[MAX_LINE];
   int ret = get_text(d, name, value, sizeof value);
   if (!ret) *out = atoi(value);
+  return ret;
+}
+
+static int get_long(handle d, const char *name, unsigned long long *out) {
+  char value[MAX_LINE];
+  int ret = get_text(d, name, value, sizeof value);
+  if (!ret) *out = strtoull(value, NULL, 10);
   return ret;
 }
 
@@ -119,11 +137,88 @@ int nvmlDeviceGetCudaComputeCapability(handle d, int *major, int *minor) {
 }
 
 int nvmlDeviceGetMemoryInfo(handle d, memory_info *m) {
-  char value[MAX_LINE];
-  int ret = get_text(d, "total_bytes", value, sizeof value);
+  int ret = get_long(d, "total_bytes", &m->total);
   if (ret) return ret;
-  m->total = m->free = strtoull(value, NULL, 10);
-  m->used = 0;
+  m->free = machine_free_bytes(unit_of(d).name);
+  m->used = m->total - m->free;
+  return SUCCESS;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(handle d, memory_info_v2 *m) {
+  memory_info old;
+  int ret = nvmlDeviceGetMemoryInfo(d, &old);
+  if (ret) return ret;
+  unsigned long long reserved = machine_number(unit_of(d).name, "reserved_bytes");
+  *m = (memory_info_v2){m->version, old.total, reserved, old.free, old.used - reserved};
+  return SUCCESS;
+}
+
+static int list_processes(handle d, int graphics, unsigned *count, process_info *out) {
+  char line[MAX_LINE];
+  int ret = get_text(d, "uuid", line, sizeof line);
+  if (ret) return ret;
+  unsigned n = 0, room = *count;
+  for (int i = 0; machine_item(unit_of(d).name, graphics ? "graphics" : "compute", i, line); i++, n++) {
+    if (n < room) sscanf(line, "%u %llu", &out[n].pid, &out[n].bytes);
+  }
+  machine_context contexts[MAX_CONTEXTS];
+  int offset = machine_number("", "container") ? HOST_PID_OFFSET : 0;
+  for (int i = graphics ? 0 : machine_contexts(unit_of(d).name, contexts); i-- > 0; n++) {
+    if (n < room) out[n] = (process_info){contexts[i].pid + offset, contexts[i].bytes};
+  }
+  *count = n;
+  return n <= room ? SUCCESS : INSUFFICIENT_SIZE;
+}
+
+int nvmlDeviceGetComputeRunningProcesses(handle d, unsigned *n, process_info *out) {
+  return list_processes(d, 0, n, out);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses(handle d, unsigned *n, process_info *out) {
+  return list_processes(d, 1, n, out);
+}
+
+int nvmlDeviceGetTotalEccErrors(handle d, int uncorrected, int counter, unsigned long long *count) {
+  (void)counter;
+  int ret = get_long(d, "uncorrected_ecc", count);
+  if (!uncorrected) *count = 0;
+  return ret;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(handle d, unsigned long long *millijoules) {
+  int watts, ret = get_int(d, "watts", &watts);
+  if (ret) return ret;
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  *millijoules = watts * (now.tv_sec * 1000000ull + now.tv_nsec / 1000) / 1000;
+  return SUCCESS;
+}
+
+int nvmlEventSetCreate(event_set **set) {
+  *set = calloc(1, sizeof **set);
+  return SUCCESS;
+}
+
+int nvmlEventSetFree(event_set *set) {
+  free(set);
+  return SUCCESS;
+}
+
+// Xids from before this call are not delivered.
+int nvmlDeviceRegisterEvents(handle d, unsigned long long types, event_set *set) {
+  if (types != XID_EVENT || set->card) return NOT_SUPPORTED;
+  set->card = d;
+  return get_int(d, "xids", &set->next_xid);
+}
+
+int nvmlEventSetWait(event_set *set, event *e, unsigned timeout_ms) {
+  char xid[MAX_LINE];
+  while (!machine_item(unit_of(set->card).name, "xid", set->next_xid, xid)) {
+    if (timeout_ms-- == 0) return TIMEOUT;
+    usleep(1000);
+  }
+  set->next_xid++;
+  *e = (event){set->card, XID_EVENT, atoi(xid)};
   return SUCCESS;
 }
 

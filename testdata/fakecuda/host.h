@@ -1,0 +1,48 @@
+// The cards that a process sees, and the faults that its machine has in store.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace fake {
+
+// Device is a card or a MIG instance.
+struct Device {
+  std::string card, unit;  // see machine.h; the same but for a MIG instance
+
+  std::string name() const;
+  int capability() const;  // 90 for 9.0
+};
+
+// find_devices returns cuInit's result, and what CUDA_VISIBLE_DEVICES leaves.
+int find_devices(std::vector<Device>& devices);
+
+// Tenancy is one context's share of the machine, which other processes see.
+class Tenancy {
+ public:
+  explicit Tenancy(const Device& device) : device(device) {}
+  Tenancy(const Tenancy&) = delete;
+  ~Tenancy();
+
+  // enter returns 0, or the error that refuses the context.
+  int enter();
+
+  size_t total_bytes() const;
+  size_t free_bytes() const;
+  bool fits(size_t bytes) const;
+  void add_bytes(long long bytes);
+
+  const Device device;
+
+ private:
+  size_t used_bytes_ = 0;
+  int entry_ = -1;  // the locked descriptor, on a described machine
+  std::string path_;
+};
+
+// kernel_fault returns the error, if any, that the machine gives a kernel for a
+// member with this seed. If the fault is a hang, it does not return.
+int kernel_fault(const Device& device, const std::string& kernel, unsigned long long seed);
+
+}  // namespace fake
