@@ -5,21 +5,43 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"runtime"
+	"strings"
 
 	"github.com/sweep/sweep/gpuops"
 	"github.com/sweep/sweep/internal/build"
+	"github.com/sweep/sweep/internal/doctor/selftest"
+	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/trainer"
 	"github.com/sweep/sweep/internal/wire"
 )
 
 func main() {
-	if len(os.Args) != 2 || os.Args[1] != wire.TrainCommand {
-		fmt.Fprintf(os.Stderr, "sweep-cuda %s is started by `sweep run`, not by hand\n", build.ID())
+	switch strings.Join(os.Args[1:], " ") {
+	case wire.TrainCommand:
+		os.Exit(trainer.Serve(os.Stdin, os.Stdout, open))
+	case selftest.Command:
+		if result := testCard(); json.NewEncoder(os.Stdout).Encode(result) != nil || result.Failure != nil {
+			os.Exit(1)
+		}
+	case selftest.VersionCommand:
+		fmt.Println("sweep-cuda", build.ID())
+	default:
+		fmt.Fprintf(os.Stderr, "sweep-cuda %s is started by `sweep run` and `sweep doctor`, not by hand\n", build.ID())
 		os.Exit(2)
 	}
-	os.Exit(trainer.Serve(os.Stdin, os.Stdout, func(sync bool) (*gpuops.Device, error) {
-		return gpuops.OpenCUDA(gpuops.CUDAOptions{Sync: sync})
-	}))
+}
+
+func open(sync bool) (*gpuops.Device, error) { return gpuops.OpenCUDA(gpuops.CUDAOptions{Sync: sync}) }
+
+func testCard() selftest.Result {
+	runtime.LockOSThread() // a context belongs to the thread that made it
+	device, err := open(false)
+	if err != nil {
+		return selftest.Result{Failure: failure.From(err, failure.Driver)}
+	}
+	return selftest.Run(device)
 }

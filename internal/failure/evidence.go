@@ -93,6 +93,10 @@ func (e *Evidence) weigh(s *sighting, raised exception) {
 		keepFirst(&e.first, s)
 	}
 	switch {
+	case s.Code == 710 && e.ruin != nil && e.ruin.Code == 710 && e.ruin.Op == "":
+		if s.Op != "" { // the kernel's own words may come after the exception
+			e.ruin = s
+		}
 	case ruinsContext(s.Code):
 		keepFirst(&e.ruin, s)
 	case s.Kind == UnsupportedGPU, s.Kind == Driver, s.Kind == DeviceBusy:
@@ -102,7 +106,7 @@ func (e *Evidence) weigh(s *sighting, raised exception) {
 		e.notice, e.noticeAt = s, e.count
 		return
 	}
-	if s.weight == vague && e.cause == nil && e.exception != "" && !e.echo && e.clock <= e.raisedAt+shortMemory {
+	if e.exception != "" && !e.echo && (s.weight == vague && e.clock <= e.raisedAt+shortMemory || s.Kind == Signal && raised == nothing) {
 		return // the other ranks, after one has raised an exception
 	}
 	if e.current() == nil || e.cause.weight == vague && s.weight != vague {

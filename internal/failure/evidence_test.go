@@ -137,6 +137,8 @@ func TestFirstCause(t *testing.T) {
 		"destructor":      {raised("ValueError: bad") + "Exception ignored in: <function f>\n" + raised("TypeError: x"), exit1, "exit: it exited with code 1: ValueError: bad"},
 		"torchrun":        {ranked(raised("ValueError: bad")) + raised("RuntimeError: Connection closed by peer") + torchrun, exit1, "exit: it exited with code 1: ValueError: bad"},
 		"torchrun_oom":    {ranked(oom) + torchrun, exit1, "out_of_memory"},
+		"torchrun_killed": {torchrun + "  traceback : Signal 9 (SIGKILL) received by PID 7\n", exit1, "signal"},
+		"late_assertion":  {raised("RuntimeError: CUDA error: device-side assert triggered") + "Loss.cu:250: void nll_kernel(T *, long) [with T = float]: block: [0,0,0], thread: [1,0,0] Assertion `t < n` failed.\n", exit1, "device_assert in nll_kernel: Assertion `t < n` failed at Loss.cu:250"},
 		"abort":           {"  what():  CUDA error: out of memory\n", proc.Status{Signal: syscall.SIGABRT}, "out_of_memory"},
 		"killed":          {oom, proc.Status{Signal: syscall.SIGKILL}, "signal: it was killed by SIGKILL"},
 		"shell":           {"", proc.Status{Code: 139}, "signal: it exited with code 139, as a shell does when its command was killed by SIGSEGV"},

@@ -52,30 +52,6 @@ var (
 	survived = lazy(`Warning: |\bWARNING\b|^W\d{4} |: [WI] \S+:\d+\] |^I\d{4} |failed call to cuInit|failed to alloc(?:ate)? .*CUDA_ERROR|(?i:\b(?:retrying|skipping|falling back|caught(?: an?)?(?: oom|:))\b)`)
 )
 
-// fragments marks the hashes of four-letter pieces, one of which is in every
-// line that recognise accepts.
-var fragments = sync.OnceValue(func() *[1 << 16]bool {
-	var marks [1 << 16]bool
-	for _, piece := range []string{"rror", "fail", "cuda", "cudn", "cubl", "allo", "gpu ", "sert", "xcep", "nvid", "memo", "libc", " dso", "chdo", "retu"} {
-		marks[hash(uint32(piece[0])<<24|uint32(piece[1])<<16|uint32(piece[2])<<8|uint32(piece[3]))] = true
-	}
-	return &marks
-})
-
-func hash(piece uint32) uint16 { return uint16(piece * 2654435761 >> 16) }
-
-// suspicious is all the work that an ordinary line costs.
-func suspicious(line []byte) bool {
-	marks := fragments()
-	var last uint32
-	for _, c := range line {
-		if last = last<<8 | uint32(c|0x20); marks[hash(last)] {
-			return true
-		}
-	}
-	return false
-}
-
 // recognise returns what a line reports, or nil. introduced says that the line
 // before it announced a CUDA error and left the text to this one.
 func recognise(line string, introduced bool) *sighting {
@@ -225,36 +201,6 @@ func phrase(lower string) *sighting {
 		}
 	}
 	return nil
-}
-
-// pattern is a wording's phrase, split into alternatives and those into parts.
-type pattern [][]string
-
-var (
-	phrases   = patterns(len(wordings), func(i int) string { return wordings[i].phrase })
-	cudaTexts = patterns(len(cudaWordings), func(i int) string { return cudaWordings[i].texts })
-)
-
-func patterns(n int, phrase func(int) string) func() []pattern {
-	return sync.OnceValue(func() []pattern {
-		all := make([]pattern, n)
-		for i := range all {
-			for alternative := range strings.SplitSeq(phrase(i), "|") {
-				all[i] = append(all[i], strings.Split(alternative, " … "))
-			}
-		}
-		return all
-	})
-}
-
-func (p pattern) in(text string) bool {
-	return slices.ContainsFunc(p, func(parts []string) bool {
-		rest, found := text, true
-		for i := 0; i < len(parts) && found; i++ {
-			_, rest, found = strings.Cut(rest, parts[i])
-		}
-		return found
-	})
 }
 
 const maxQuote = 600

@@ -100,6 +100,7 @@ var wordings = []wording{
 	{"error: attempting to deserialize object on a cuda device", NoDevice, 0, vague, ""},
 	{"defaultcpuallocator: can't allocate memory|defaultcpuallocator: not enough memory", HostLimit, 0, offCard, hostMemoryHint},
 	{"bus error … shared memory|unable to allocate shared memory", HostLimit, 0, offCard, sharedHint},
+	{"traceback : signal 9 (sigkill)|traceback : signal 11 (sigsegv)|error: dataloader worker … is killed by signal|exitedexception: … terminated with signal", Signal, 0, offCard, ""},
 
 	// TensorFlow and XLA
 	{"oom when allocating tensor … by allocator cpu|oom when allocating tensor … by allocator mklcpu", HostLimit, 0, offCard, hostMemoryHint},
