@@ -196,7 +196,7 @@ func TestConcurrentStreams(t *testing.T) {
 		wg.Go(func() {
 			for range 200 {
 				e.Add([]byte(line))
-				e.First()
+				_ = e.First()
 			}
 		})
 	}

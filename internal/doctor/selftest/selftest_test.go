@@ -12,7 +12,7 @@ import (
 func TestHealthyDevicesPass(t *testing.T) {
 	gputest.Each(t, func(t *testing.T, target gputest.Target) {
 		r := Run(target.Device)
-		if r.Failure != nil || !slices.Contains(r.Passed, "fp32") || slices.Contains(r.Passed, "tf32") != target.Device.TensorCores() {
+		if r.Failure != nil || !slices.Contains(r.Passed, "fp32") || slices.Contains(r.Passed, "tf32") != target.TensorCores() {
 			t.Errorf("passed %v, then %v", r.Passed, r.Failure)
 		}
 	})
