@@ -6,7 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"strings"
+	"time"
 
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/proc"
@@ -20,6 +21,9 @@ type builtin struct {
 	sync    bool
 	terms   *wire.Granted    // set once the trainer is up
 	cause   *failure.Failure // what the trainer said before it exited
+	refused bool             // the card has turned the last trainer away
+
+	silence, patience time.Duration
 }
 
 // FindCUDATrainer returns the path of sweep-cuda, beside this program or on PATH.
@@ -59,27 +63,48 @@ func (b *builtin) start(start *wire.Start) {
 	}
 }
 
-func (b *builtin) stop(run string) { b.trainer.Send(wire.Request{Stop: &wire.Stop{Run: run}}) }
+func (b *builtin) stop(stop *wire.Stop) { b.trainer.Send(wire.Request{Stop: stop}) }
 
-// poll ends the trainer if a run is overdue: it hears requests only between epochs.
 func (b *builtin) poll() {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(b.active)), b.overdue) {
+	if b.trainer == nil {
 		return
 	}
-	b.rest()
-	for run, a := range b.active {
-		if !a.stopped.IsZero() {
-			b.end(&wire.Ended{Runs: []string{run}, Outcome: wire.Stopped})
-		}
+	// Ticks are counted, not time: while this process is held up, it reads no events.
+	if b.silence += tick; len(b.active) == 0 && b.terms != nil {
+		b.silence = 0
 	}
-	b.endAll(wire.Returned, nil)
+	if b.patience > 0 && b.silence > b.patience {
+		b.hung()
+	} else if slices.ContainsFunc(slices.Collect(maps.Values(b.active)), b.overdue) {
+		// A trainer hears requests only between epochs.
+		b.rest()
+		for run, a := range b.active {
+			if !a.stopped.IsZero() {
+				b.end(&wire.Ended{Runs: []string{run}, Outcome: wire.Stopped})
+			}
+		}
+		b.endAll(wire.Returned, nil)
+	}
+}
+
+func (b *builtin) hung() {
+	why := failure.New(failure.Timeout, "the trainer hung: it made no progress for %s", b.patience).
+		WithHint("if it was only slow, raise hang_timeout; otherwise look for Xid lines in dmesg")
+	if !b.sync {
+		b.patience *= 2 // a long queue of large kernels looks the same
+	}
+	wasUp := b.terms != nil
+	b.rest()
+	b.died(wasUp, why)
 }
 
 func (b *builtin) rest() {
 	if t := b.trainer; t != nil {
 		b.trainer, b.terms, b.cause = nil, nil, nil
 		t.Kill() // it holds nothing that is not yet stored
-		t.child.Wait(killPatience)
+		if !t.child.Wait(killPatience) {
+			b.fault(unkillable(t.child.PID))
+		}
 	}
 }
 
@@ -93,7 +118,7 @@ func (b *builtin) launch(sync bool) {
 	path, err := find()
 	if err == nil {
 		setup := b.setup
-		setup.Sync, b.sync = sync, sync
+		setup.Sync, b.sync, b.silence = sync, sync, 0
 		var t *Peer
 		// A trainer that was put to rest may still have events on their way.
 		ifCurrent := func(work func()) {
@@ -110,19 +135,23 @@ func (b *builtin) launch(sync bool) {
 		b.trainer = t
 	}
 	if err != nil {
-		b.cannotStart(failure.From(err, failure.HostLimit))
+		b.died(false, failure.OfHost(err))
 	}
 }
 
 func (b *builtin) handle(e wire.Event) {
+	b.silence = 0
 	switch {
 	case e.Granted != nil:
-		b.terms = e.Granted
+		b.terms, b.refused = e.Granted, false
 	case e.Fault != nil:
 		b.cause = e.Fault
 	case e.Ended != nil:
 		b.end(e.Ended)
-	case e.Metrics != nil:
+	case e.Metrics != nil && b.active[e.Metrics.Run].usage.PeakBytes == 0:
+		b.meter.sampleMemory(b.active) // the run may be over before the next tick
+		b.emit(e)
+	case e.Metrics != nil, e.Warning != nil:
 		b.emit(e)
 	}
 }
@@ -133,30 +162,57 @@ func (b *builtin) gone(exit Exit) {
 		why = explainExit(exit)
 	}
 	b.trainer, b.terms, b.cause = nil, nil, nil
-	if wasUp {
-		b.endAll(wire.Crashed, why)
-	} else {
-		b.cannotStart(why)
-	}
+	b.died(wasUp, why)
 }
 
-func (b *builtin) cannotStart(why *failure.Failure) {
-	b.fault(why)
+func (b *builtin) died(wasUp bool, why *failure.Failure) {
+	if wasUp {
+		b.endAll(wire.Crashed, why)
+		return
+	}
+	if why.Kind == failure.OutOfMemory {
+		why = b.shortOfMemory(why)
+	}
+	if why.Kind == failure.DeviceBusy || why.Kind == failure.OutOfMemory && b.crowded() {
+		b.awaitCard(why)
+	} else {
+		b.fault(why)
+	}
 	b.endAll(wire.Returned, nil)
+}
+
+// shortOfMemory blames the host if a card with room to spare refused a context.
+func (b *builtin) shortOfMemory(why *failure.Failure) *failure.Failure {
+	const ample = 2 << 30
+	if b.cards.cpu() || !strings.HasPrefix(why.Op, "cuMem") && b.cards.monitors[0].Read().FreeBytes > ample {
+		return why.AsHostLimit()
+	}
+	b.addMemory(why)
+	if strings.HasPrefix(why.Op, "cuMem") {
+		why.Message = "the data does not fit on the card: " + why.Message
+		why.Hint = "built-in networks keep all the data on the card; use less of it, a larger card or --devices cpu"
+	}
+	return why
+}
+
+// crowded reports whether others hold so much memory that it is worth waiting for.
+func (b *builtin) crowded() bool {
+	r := b.cards.monitors[0].Read()
+	return r.MemoryKnown && r.UsedBytes > r.TotalBytes/2
+}
+
+// awaitCard tries again later a card that someone else has, unseen by NVML or
+// with the user's leave.
+func (b *builtin) awaitCard(why *failure.Failure) {
+	if !b.refused {
+		b.refused = true
+		b.emit(wire.Event{Warning: &wire.Warning{Failure: why}})
+	}
+	b.cards.release()
+	b.cleared, b.notBefore = false, time.Now().Add(4*lookAgain)
+	b.wait(why.Error())
 }
 
 func (b *builtin) endAll(outcome wire.Outcome, why *failure.Failure) {
 	b.end(&wire.Ended{Runs: slices.Sorted(maps.Keys(b.active)), Outcome: outcome, Failure: why})
-}
-
-// explainExit names the cause of death of a trainer that could not report one.
-func explainExit(exit Exit) *failure.Failure {
-	if f := failure.AtStartUp(exit.Output); f != nil {
-		return f
-	}
-	if exit.Status.Signal == syscall.SIGKILL || exit.Status.Signal != 0 && exit.Output == "" {
-		return failure.New(failure.Signal, "the trainer %s", exit.Status)
-	}
-	return failure.New(failure.Exit, "the trainer %s: %s", exit.Status, exit.Output).
-		WithHint("this may be a bug in sweep; please report it with this message")
 }

@@ -3,41 +3,125 @@ package executor
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sweep/sweep/internal/device"
+	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/proc"
 )
 
 // cards is a slot's devices and their locks.
+//
+// Each card has a second lock, its turnstile, which a sweep holds while it waits
+// for the first. Whoever has the card looks at the turnstile between runs, and
+// if it is taken lets go and queues behind it.
 type cards struct {
-	devices []device.Device
-	locks   []*device.Lock
+	devices    []device.Device
+	monitors   []*device.Monitor // none on the CPU
+	locks      []*device.Lock
+	turnstiles []*device.Lock
 }
 
-func (c *cards) cpu() bool { return c.devices[0].IsCPU() }
+func newCards(devices []device.Device) *cards {
+	c := &cards{devices: devices}
+	for _, d := range devices {
+		if !d.IsCPU() {
+			c.monitors = append(c.monitors, device.Watch(d))
+		}
+	}
+	return c
+}
+
+func (c *cards) cpu() bool  { return c.devices[0].IsCPU() }
+func (c *cards) held() bool { return c.cpu() || c.locks != nil }
+
+func turnstile(id string) string { return id + ".next" }
 
 // acquire takes all the locks or none, and says why not.
 func (c *cards) acquire() (reason string, err error) {
-	if c.cpu() || c.locks != nil {
-		return "", nil
+	// Everyone takes turnstiles in one order, so no two wait for each other.
+	ordered := slices.SortedFunc(slices.Values(c.devices), func(a, b device.Device) int { return strings.Compare(a.ID, b.ID) })
+	for _, d := range ordered[len(c.turnstiles):] {
+		lock, err := device.TryLock(turnstile(d.ID))
+		if lock == nil {
+			return taken(d), err
+		}
+		c.turnstiles = append(c.turnstiles, lock)
 	}
 	for _, d := range c.devices {
 		lock, err := device.TryLock(d.ID)
 		if lock == nil {
-			c.release()
-			return fmt.Sprintf("another sweep has %s", d.Label()), err
+			releaseAll(&c.locks)
+			return taken(d), err
 		}
 		c.locks = append(c.locks, lock)
 	}
+	releaseAll(&c.turnstiles)
 	return "", nil
 }
 
+func taken(d device.Device) string {
+	if holder, ok := device.LockHolder(d.ID); ok && holder.User != "" {
+		return fmt.Sprintf("another sweep has %s (process %d of %s)", d.Label(), holder.PID, holder.User)
+	}
+	return "another sweep has " + d.Label()
+}
+
+// contested reports whether another sweep waits for one of the cards.
+func (c *cards) contested() bool {
+	return !c.cpu() && slices.ContainsFunc(c.devices, func(d device.Device) bool {
+		lock, err := device.TryLock(turnstile(d.ID))
+		lock.Release()
+		return lock == nil && err == nil
+	})
+}
+
 func (c *cards) release() {
-	for _, lock := range c.locks {
+	releaseAll(&c.locks)
+	releaseAll(&c.turnstiles)
+}
+
+func releaseAll(locks *[]*device.Lock) {
+	for _, lock := range *locks {
 		lock.Release()
 	}
-	c.locks = nil
+	*locks = nil
+}
+
+// busy says who else computes on one of the cards, if anyone does.
+func (c *cards) busy() string {
+	for i, m := range c.monitors {
+		// Most of the time nobody is there at all, and /proc need not be read.
+		if reading := m.Read(); reading.Busy(nil) != "" {
+			if who := reading.Busy(proc.Descendants()); who != "" {
+				return strings.Replace(who, "the card", c.devices[i].Label(), 1)
+			}
+		}
+	}
+	return ""
+}
+
+// broken returns the first fault of the hardware that NVML has seen.
+func (c *cards) broken() *failure.Failure {
+	for _, m := range c.monitors {
+		if f := m.Fault(); f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// memory says how the cards' memory stands and who holds it.
+func (c *cards) memory() string {
+	var parts []string
+	for i, m := range c.monitors {
+		if text := m.Read().Describe(proc.Descendants()); text != "" {
+			parts = append(parts, c.devices[i].Label()+": "+text)
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // files are the locks, for a child to inherit: a card is then not free for as

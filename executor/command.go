@@ -24,6 +24,7 @@ const linger = 500 * time.Millisecond
 type command struct {
 	job   wire.Job
 	env   environment
+	gpu   bool
 	grace time.Duration
 	emit  func(wire.Event)
 	alone func() bool // is it the supervisor's only command?
@@ -35,6 +36,7 @@ type command struct {
 	pumps      []*pump
 	evidence   failure.Evidence
 	terminated atomic.Pointer[time.Time]
+	killed     chan struct{} // closed once it has been sent SIGKILL
 }
 
 // start passes the cards' locks on to the child.
@@ -111,29 +113,62 @@ func (c *command) terminate() {
 	}
 }
 
-// wait returns once the command and all that it started have gone.
+func (c *command) kill() {
+	select {
+	case <-c.killed:
+	default:
+		close(c.killed)
+		c.signal(syscall.SIGKILL)
+	}
+}
+
+func (c *command) lostContext() *failure.Failure {
+	if !c.gpu {
+		return nil
+	}
+	return c.evidence.LostContext()
+}
+
+// wait returns once the command and all that it started have gone, or never will.
 func (c *command) wait() *wire.Ended {
-	<-c.child.Done
-	terminated := c.terminated.Load()
-	if terminated != nil {
+	survivors := c.reap()
+	ended := &wire.Ended{Runs: []string{c.job.Run}, Outcome: wire.Failed}
+	switch err := c.close(); {
+	case len(survivors) > 0:
+		ended.Failure = unkillable(survivors[0])
+	case err != nil:
+		ended.Failure = failure.OfHost(err)
+	case c.terminated.Load() != nil:
+		ended.Outcome = wire.Stopped
+	case c.lostContext() != nil:
+		ended.Failure = c.lostContext()
+	case !c.child.Status.OK():
+		ended.Failure = c.evidence.Explain(c.child.Status)
+	default:
+		ended.Outcome = wire.Done
+		if why := c.evidence.First(); why != nil && (c.gpu || !why.OfCard()) {
+			c.emit(wire.Event{Warning: &wire.Warning{Run: c.job.Run, Failure: why}})
+		}
+	}
+	return ended
+}
+
+// reap waits for the command, ends what it left, and returns what would not die.
+func (c *command) reap() []int {
+	select {
+	case <-c.child.Done:
+	case <-c.killed:
+		if !c.child.Wait(killPatience) {
+			return []int{c.child.PID}
+		}
+	}
+	if terminated := c.terminated.Load(); terminated != nil {
 		c.awaitOrphans(terminated.Add(c.grace))
 	} else if !c.awaitOrphans(time.Now().Add(linger)) {
 		c.signal(syscall.SIGTERM)
 		c.awaitOrphans(time.Now().Add(c.grace))
 	}
-	proc.KillOrphans(c.owns, killPatience)
-	ended := &wire.Ended{Runs: []string{c.job.Run}, Outcome: wire.Failed}
-	switch err := c.close(); {
-	case err != nil:
-		ended.Failure = failure.From(err, failure.HostLimit)
-	case terminated != nil:
-		ended.Outcome = wire.Stopped
-	case c.child.Status.OK():
-		ended.Outcome = wire.Done
-	default:
-		ended.Failure = c.evidence.Explain(c.child.Status)
-	}
-	return ended
+	return proc.KillOrphans(c.owns, killPatience)
 }
 
 // awaitOrphans reports whether none was left by the deadline.

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/wandb"
@@ -45,7 +44,7 @@ func (c *commands) start(start *wire.Start) {
 		cmd, err := c.launch(job)
 		if err != nil {
 			c.count.Add(-1)
-			c.end(&wire.Ended{Runs: []string{job.Run}, Outcome: wire.Failed, Failure: failure.From(err, failure.HostLimit)})
+			c.end(&wire.Ended{Runs: []string{job.Run}, Outcome: wire.Failed, Failure: failure.OfHost(err)})
 			continue
 		}
 		c.running[job.Run] = cmd
@@ -71,8 +70,9 @@ func (c *commands) launch(job wire.Job) (*command, error) {
 		}
 	}
 	cmd := &command{
-		job: job, grace: c.setup.Grace, emit: c.emit, env: maps.Clone(c.env),
-		alone: func() bool { return c.count.Load() == 1 },
+		job: job, grace: c.setup.Grace, emit: c.emit, env: maps.Clone(c.env), gpu: !c.cards.cpu(),
+		killed: make(chan struct{}),
+		alone:  func() bool { return c.count.Load() == 1 },
 	}
 	maps.Copy(cmd.env, job.Env())
 	if err := wandb.Configure(cmd.env, setup.Hooks, job.Dir, job.Run, job.Attempt); err != nil {
@@ -81,20 +81,26 @@ func (c *commands) launch(job wire.Job) (*command, error) {
 	return cmd, cmd.start(setup, c.cards.files())
 }
 
-func (c *commands) stop(run string) { c.running[run].terminate() }
+func (c *commands) stop(stop *wire.Stop) { c.running[stop.Run].terminate() }
 
 func (c *commands) poll() {
 	for run, cmd := range c.running {
 		cmd.metrics.Poll()
-		if c.overdue(c.active[run]) {
-			cmd.signal(syscall.SIGKILL)
+		a := c.active[run]
+		if why := cmd.lostContext(); why != nil {
+			c.supervisor.stop(a, true, why) // it would go on on the CPU
+		} else if err := cmd.log.Err(); err != nil {
+			c.supervisor.stop(a, true, failure.OfHost(err))
+		}
+		if c.overdue(a) {
+			cmd.kill()
 		}
 	}
 }
 
 func (c *commands) rest() {
 	for _, cmd := range c.running {
-		cmd.signal(syscall.SIGKILL)
+		cmd.kill()
 		cmd.child.Wait(killPatience)
 	}
 }

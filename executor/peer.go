@@ -19,7 +19,7 @@ import (
 
 // killPatience is how long a process may take to die. Tearing down a large
 // CUDA context takes seconds; one stuck in the driver never ends.
-const killPatience = 20 * time.Second
+const killPatience = 15 * time.Second
 
 // Peer is a child process that speaks the protocol.
 type Peer struct {

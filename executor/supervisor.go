@@ -25,7 +25,7 @@ type runner interface {
 	ready() *wire.Granted
 	start(*wire.Start)
 	// stop asks a run to end, and forces it to once the grace period is over.
-	stop(run string)
+	stop(*wire.Stop)
 	// poll is called on every tick.
 	poll()
 	// rest ends every process that it has.
@@ -40,19 +40,25 @@ type supervisor struct {
 	out    *json.Encoder
 	inbox  chan func()
 	cards  *cards
+	meter  meter
 	runner runner
 	active map[string]*attempt
 
 	claim   int    // the open claim, or 0
 	waiting string // the last reason given for holding it up
 	wanted  bool   // claimed since the last release
+	cleared bool   // the cards have been checked for this claim
+	// notBefore puts off the next look at cards that someone else is using.
+	notBefore time.Time
+	leaving   bool // it has been told to go, and waits for its runs to stop
 }
 
 type attempt struct {
-	job      wire.Job
-	started  time.Time
-	stopped  time.Time // when it was told to end
-	timedOut bool
+	job     wire.Job
+	started time.Time
+	stopped time.Time        // when it was told to end
+	forced  *failure.Failure // why it was, if the supervisor decided so
+	usage   wire.Usage
 }
 
 // Supervise serves one slot until in closes, and then kills all its descendants.
@@ -71,18 +77,18 @@ func Supervise(in io.Reader, out io.Writer) error {
 	}
 	s := &supervisor{
 		setup: *first.Setup, out: json.NewEncoder(out), inbox: make(chan func(), 64),
-		cards: &cards{devices: first.Setup.Devices}, active: map[string]*attempt{},
+		cards: newCards(first.Setup.Devices), active: map[string]*attempt{},
 	}
 	if !build.Same(s.setup.Build, build.ID()) {
 		s.fault(failure.New(failure.Exit, "the coordinator is build %s, but its supervisor is build %s", s.setup.Build, build.ID()).
 			WithHint("sweep was replaced while it ran; run the file again"))
 		return nil
 	}
-	s.runner = &builtin{supervisor: s}
+	s.meter.cards, s.runner = s.cards, &builtin{supervisor: s, patience: s.setup.HangTimeout}
 	if s.setup.Commands != nil {
 		commands, err := newCommands(s)
 		if err != nil {
-			s.fault(failure.From(err, failure.HostLimit))
+			s.fault(failure.OfHost(err))
 			return nil
 		}
 		s.runner = commands
@@ -98,7 +104,7 @@ func Supervise(in io.Reader, out io.Writer) error {
 func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for {
+	for !s.leaving || len(s.active) > 0 {
 		select {
 		case req, open := <-requests:
 			if !open {
@@ -108,10 +114,15 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 		case work := <-s.inbox:
 			work()
 		case <-ticker.C:
-			s.enforceTimeout()
-			s.runner.poll()
-		case <-signals:
-			return
+			s.watch()
+		case sig := <-signals:
+			if sig == syscall.SIGPIPE {
+				return
+			}
+			s.leaving = true
+			for _, a := range s.active {
+				s.stop(a, true, nil)
+			}
 		}
 		s.advance()
 	}
@@ -130,72 +141,60 @@ func (s *supervisor) emit(e wire.Event) {
 func (s *supervisor) handle(req wire.Request) {
 	switch {
 	case req.Claim != 0:
-		s.claim, s.waiting, s.wanted = req.Claim, "", true
+		s.claim, s.waiting, s.wanted, s.cleared = req.Claim, "", true, false
 	case req.Release:
 		s.claim, s.wanted = 0, false
 	case req.Start != nil:
-		for _, job := range req.Start.Jobs {
-			s.active[job.Run] = &attempt{job: job, started: time.Now()}
-		}
-		s.runner.start(req.Start)
+		s.start(req.Start)
 	case req.Stop != nil && s.active[req.Stop.Run] != nil:
-		s.stop(s.active[req.Stop.Run])
+		s.stop(s.active[req.Stop.Run], req.Stop.Resumable, nil)
 	}
 }
 
-func (s *supervisor) stop(a *attempt) {
+func (s *supervisor) start(start *wire.Start) {
+	s.meter.sampleEnergy(s.active)
+	returned := &wire.Ended{Outcome: wire.Returned}
+	for _, job := range start.Jobs {
+		s.active[job.Run] = &attempt{job: job, started: time.Now()}
+		returned.Runs = append(returned.Runs, job.Run)
+	}
+	if s.leaving || !s.cards.held() { // since the grant
+		s.end(returned)
+	} else {
+		s.runner.start(start)
+	}
+}
+
+// stop tells a run to end. With a failure, that is what it ends with.
+func (s *supervisor) stop(a *attempt, resumable bool, forced *failure.Failure) {
 	if a.stopped.IsZero() {
-		a.stopped = time.Now()
-		s.runner.stop(a.job.Run)
+		a.stopped, a.forced = time.Now(), forced
+		s.runner.stop(&wire.Stop{Run: a.job.Run, Resumable: resumable})
 	}
 }
 
-func (s *supervisor) enforceTimeout() {
+// watch does what is due on a tick.
+func (s *supervisor) watch() {
+	if len(s.active) == 0 {
+		s.runner.poll()
+		return
+	}
+	s.meter.sampleMemory(s.active)
+	// The results of a card that reports faults cannot be trusted, nor its state.
+	broken := s.cards.broken()
 	for _, a := range s.active {
-		if s.setup.Timeout > 0 && a.stopped.IsZero() && time.Since(a.started) >= s.setup.Timeout {
-			a.timedOut = true
-			s.stop(a)
+		if broken != nil {
+			s.stop(a, false, broken)
+		} else if s.setup.Timeout > 0 && time.Since(a.started) >= s.setup.Timeout {
+			s.stop(a, true, failure.New(failure.Timeout, "it ran for longer than its timeout of %s", s.setup.Timeout))
 		}
 	}
+	s.runner.poll()
 }
 
 // overdue reports whether a was told to end and has used up its grace period.
 func (s *supervisor) overdue(a *attempt) bool {
 	return !a.stopped.IsZero() && time.Since(a.stopped) >= s.setup.Grace
-}
-
-// advance frees the cards when they are not wanted, and grants a claim when it can.
-func (s *supervisor) advance() {
-	if !s.wanted && len(s.active) == 0 {
-		s.rest()
-	}
-	if s.claim == 0 {
-		return
-	}
-	reason, err := s.cards.acquire()
-	switch {
-	case err != nil:
-		s.fault(failure.From(err, failure.HostLimit))
-	case reason != "":
-		s.wait(reason)
-	default:
-		if grant := s.runner.ready(); grant != nil {
-			grant.Claim, s.claim = s.claim, 0
-			s.emit(wire.Event{Granted: grant})
-		}
-	}
-}
-
-func (s *supervisor) rest() {
-	s.runner.rest()
-	s.cards.release()
-}
-
-func (s *supervisor) wait(reason string) {
-	if reason != s.waiting {
-		s.waiting = reason
-		s.emit(wire.Event{Waiting: reason})
-	}
 }
 
 func (s *supervisor) fault(f *failure.Failure) {
@@ -205,13 +204,24 @@ func (s *supervisor) fault(f *failure.Failure) {
 
 // end closes attempts.
 func (s *supervisor) end(e *wire.Ended) {
-	for _, run := range e.Runs {
-		if e.Outcome == wire.Stopped && s.active[run].timedOut {
-			e.Outcome, e.Failure = wire.Failed, failure.New(failure.Timeout, "it ran for longer than its timeout of %s", s.setup.Timeout)
+	if len(e.Runs) == 0 {
+		return
+	}
+	if e.Outcome == wire.Stopped && s.active[e.Runs[0]].forced != nil {
+		e.Outcome, e.Failure = wire.Failed, s.active[e.Runs[0]].forced
+	}
+	if e.Failure != nil {
+		s.diagnose(e)
+	}
+	if !s.cards.cpu() {
+		s.meter.sampleEnergy(s.active)
+		e.Usage = map[string]wire.Usage{}
+		for _, run := range e.Runs {
+			e.Usage[run] = s.active[run].usage
 		}
+	}
+	for _, run := range e.Runs {
 		delete(s.active, run)
 	}
-	if len(e.Runs) > 0 {
-		s.emit(wire.Event{Ended: e})
-	}
+	s.emit(wire.Event{Ended: e})
 }

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/pulse"
 	"golang.org/x/sys/unix"
 )
 
@@ -62,6 +63,7 @@ func (b *cpuBackend) runMember(p *Program, m *Member) error {
 			s.count = min(pass.Batch, pass.Rows-s.first)
 			for _, op := range pass.Ops {
 				s.op = op.name()
+				pulse.Beat()
 				if err := op.cpu(&s); err != nil {
 					return err
 				}

@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/pulse"
 	"gorgonia.org/cu"
 )
 
@@ -40,6 +41,7 @@ func (d *driver) do(op string, call func() error) error {
 	if d.broken != nil {
 		return d.broken
 	}
+	pulse.Beat()
 	err := call()
 	if err == nil {
 		return nil

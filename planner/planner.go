@@ -18,6 +18,10 @@ type Options struct {
 	Packs bool
 	// Retries is how often a run is tried again after a failure of its own.
 	Retries int
+	// KeepGoing goes on even if the first runs all fail.
+	KeepGoing bool
+	// MaxSlots is how many slots may be at work at once; 0 means all.
+	MaxSlots int
 	// Limit is how many runs may start, not counting second tries; 0 means all.
 	Limit int
 	// Source, if there is one, supplies runs once those that were added are gone.
@@ -54,7 +58,8 @@ const (
 	Requeue             // Runs: they are pending again
 	Fail                // Runs: they have failed for good
 	Retire              // Slot, Why: the slot gets no more work
-	Halt                // Why: nothing more will be started
+	Halt                // Why: nothing more will be started. Runs, if it is because they all failed
+	Limit               // Count, Why: the host bears only so many executors
 )
 
 // Action is one decision.
@@ -62,6 +67,7 @@ type Action struct {
 	Verb   Verb
 	Slot   int
 	Ticket int
+	Count  int
 	Runs   []string
 	// Sync asks for a wait after each kernel, so that an error names its kernel.
 	Sync bool
@@ -77,13 +83,30 @@ type Planner struct {
 	out     []Action
 	tickets int
 	taken   int // how many runs have left the queue
+	running int
 	halted  bool
+
+	host      host
+	first     []*run // the first that started
+	succeeded bool   // some run has
 }
 
 type run struct {
 	Run
-	queued   bool
+	queued bool
+	shared bool  // its attempt has had company on its slot
+	needs  int64 // the least memory that a card must have for it
+
 	failures int // those that count against Retries
+	failed   bool
+	why      *failure.Failure
+	failedOn []*slot
+	cleared  bool  // it has failed on a sound card too, so it says nothing of the others
+	probing  *slot // the suspect card that it is being tried elsewhere for
+	kills    int
+	starved  int   // host limits that it met with no other run at work
+	crowded  *slot // the slot that it ran out of memory on, in company
+	crowd    int   // that slot's capacity then
 }
 
 // batch is runs that go back to work under conditions.
@@ -94,31 +117,42 @@ type batch struct {
 	alone bool
 	home  *slot
 	sync  bool
+	avoid *slot // they go elsewhere if they can
+	after int   // they wait until so many runs have left the queue, if there are any
 }
 
 type slot struct {
+	SlotInfo
+	record
 	id       int
 	capacity int
 	budget   int64 // memory for runs
 	running  map[string]*run
 	ticket   int  // the open claim, or 0
 	waiting  bool // the open claim is held up by someone else
+	blocked  bool // its last claim was, and none has been granted since
 	holding  bool // it has been claimed since its last release
 	full     bool // it takes no more until one of its runs ends
 	isolated bool // it is running a batch alone
+	sync     bool // that batch waits for each kernel
+	faults   int  // since its last grant
 	retired  bool
 }
 
 // SlotInfo describes a slot that joins.
 type SlotInfo struct {
 	CPU bool
+	// Exclusive means that only one process at a time can use the card.
+	Exclusive bool
+	// Bytes is the card's memory; 0 if unknown.
+	Bytes int64
 }
 
 // autoPack is where one more run in a pack no longer adds throughput.
 const autoPack = 128
 
 // New returns a planner with no runs and no slots.
-func New(opts Options) *Planner { return &Planner{opts: opts} }
+func New(opts Options) *Planner { return &Planner{opts: opts, host: newHost()} }
 
 // Add puts a run at the end of the queue.
 func (p *Planner) Add(r Run) {
@@ -128,12 +162,15 @@ func (p *Planner) Add(r Run) {
 
 // Join adds a slot and returns its number. Slots count from 0.
 func (p *Planner) Join(info SlotInfo) int {
-	s := &slot{id: len(p.slots), capacity: p.opts.RunsPerSlot, budget: math.MaxInt64, running: map[string]*run{}}
+	s := &slot{SlotInfo: info, id: len(p.slots), capacity: p.opts.RunsPerSlot, budget: math.MaxInt64, running: map[string]*run{}}
 	if s.capacity == 0 {
 		s.capacity = 1 // packs gain nothing on a CPU core
 		if p.opts.Packs && !info.CPU {
 			s.capacity = autoPack
 		}
+	}
+	if info.Exclusive && !p.opts.Packs {
+		s.capacity = 1
 	}
 	p.slots = append(p.slots, s)
 	return s.id
@@ -143,6 +180,7 @@ func (p *Planner) Join(info SlotInfo) int {
 func (p *Planner) Waiting(id int) {
 	s := p.slots[id]
 	s.waiting = s.ticket != 0
+	s.blocked = s.blocked || s.waiting
 }
 
 // Halt starts nothing more. Runs that are under way go on.
@@ -150,12 +188,7 @@ func (p *Planner) Halt() { p.halted = true }
 
 // Finished reports whether no run is under way and none will start.
 func (p *Planner) Finished() bool {
-	for _, s := range p.slots {
-		if len(s.running) > 0 {
-			return false
-		}
-	}
-	return p.halted || p.backlog() == 0
+	return p.running == 0 && (p.halted || p.backlog() == 0)
 }
 
 // Actions returns the decisions made since the last call.

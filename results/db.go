@@ -16,6 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/sweep/sweep/internal/failure"
 )
 
 // ErrRefused marks what the user must put right, as opposed to a fault of the
@@ -147,6 +149,8 @@ func (db *DB) explain(err error) error {
 		return err
 	case hasCode(err, sqlite3.SQLITE_NOTADB):
 		return db.foreign()
+	case hasCode(err, sqlite3.SQLITE_FULL):
+		return failure.Disk("cannot write to %s", db.path)
 	}
 	return fmt.Errorf("%s: %w", db.path, err)
 }
@@ -196,7 +200,16 @@ type querier interface {
 }
 
 // collect runs a query and scans each row into the fields that into names.
-func collect[T any](q querier, into func(*T) []any, query string, args ...any) ([]T, error) {
+// In a rollback journal a writer keeps readers out, and it waits for that to end.
+func collect[T any](q querier, into func(*T) []any, query string, args ...any) (all []T, err error) {
+	err = patiently(nil, func() (err error) {
+		all, err = collectOnce(q, into, query, args)
+		return err
+	})
+	return all, err
+}
+
+func collectOnce[T any](q querier, into func(*T) []any, query string, args []any) ([]T, error) {
 	rows, err := q.Query(query, args...)
 	if err != nil {
 		return nil, err

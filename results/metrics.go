@@ -6,6 +6,7 @@ import "math"
 type attempt struct {
 	key, run int64
 	number   int
+	device   string
 	logged   bool
 	explicit bool  // it has given a step of its own
 	first    int64 // the least such step

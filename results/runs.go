@@ -40,6 +40,8 @@ type Stored struct {
 	// last value.
 	Logged bool
 	Last   float64
+	// Abandoned means that nobody saw its last attempt end.
+	Abandoned bool
 }
 
 // Stored returns the sweep's runs, oldest first.
@@ -48,9 +50,10 @@ func (w *Writer) Stored() ([]Stored, error) {
 		return nil, err
 	}
 	return collect(w.db.sql, func(r *Stored) []any {
-		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last)}
+		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last), &r.Abandoned}
 	}, `SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key),
-			since, m.step IS NOT NULL, m.last
+			since, m.step IS NOT NULL, m.last,
+			coalesce((SELECT ended_at IS NULL FROM _attempts WHERE run_key = r.key ORDER BY number DESC), 0)
 		FROM _runs r JOIN _sweeps s ON s.key = sweep_key
 		LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key
 		WHERE s.key = ? ORDER BY r.key`, w.batch.sweep)
@@ -123,7 +126,7 @@ func jsonList(list []string) any {
 func (w *Writer) Begin(a Attempt) {
 	now := stamp(time.Now())
 	w.enqueue(func(b *batch) {
-		open := &attempt{number: a.Number}
+		open := &attempt{number: a.Number, device: a.Device}
 		found := b.scan([]any{&open.key, &open.run}, `
 			INSERT INTO _attempts (run_key, number, host, device, card, driver, backend, started_at,
 				argv, env_names, git_commit, code)
@@ -140,11 +143,13 @@ func (w *Writer) Begin(a Attempt) {
 
 // Ending is how an attempt ended, and the state in which it leaves its run.
 type Ending struct {
-	Run     string
-	Outcome string
-	State   State
-	Reason  string
-	Failure *failure.Failure
+	Run       string
+	Outcome   string
+	State     State
+	Reason    string
+	Failure   *failure.Failure
+	PeakBytes int64
+	Joules    float64
 }
 
 // End closes a run's open attempt.
@@ -153,25 +158,30 @@ func (w *Writer) End(e Ending) {
 	w.enqueue(func(b *batch) {
 		a := b.attempts[e.Run]
 		delete(b.attempts, e.Run)
-		var device string
-		b.scan([]any{&device}, `UPDATE _attempts SET ended_at = ?, outcome = ? WHERE key = ? RETURNING device`,
-			now, e.Outcome, a.key)
+		b.exec(`UPDATE _attempts SET ended_at = ?, outcome = ?, peak_bytes = ?, energy_joules = ? WHERE key = ?`,
+			now, e.Outcome, orNull(e.PeakBytes), orNull(e.Joules), a.key)
 		b.setState(e.Run, e.State, e.Reason)
 		if e.Failure != nil {
-			b.failure(a, now, device, e.Failure)
+			b.failure(a, now, e.Failure, false)
 		}
 	})
 }
 
-// Fault records a failure in which no run is involved. device may be empty.
-func (w *Writer) Fault(device string, f *failure.Failure) {
+// Warn records a failure that did not end a run's open attempt.
+func (w *Writer) Warn(run string, f *failure.Failure) {
 	now := stamp(time.Now())
-	w.enqueue(func(b *batch) { b.failure(&attempt{}, now, device, f) })
+	w.enqueue(func(b *batch) { b.failure(b.attempts[run], now, f, true) })
 }
 
-func (b *batch) failure(a *attempt, at, device string, f *failure.Failure) {
-	b.exec(`INSERT INTO _failures (sweep_key, run_key, attempt, at, device, kind, code, op, message, hint)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		b.sweep, orNull(a.run), orNull(a.number), at, orNull(device),
-		string(f.Kind), orNull(f.Code), orNull(f.Op), f.Message, orNull(f.Hint))
+// Fault records a failure in which no run is involved. device may be empty.
+func (w *Writer) Fault(device string, f *failure.Failure, warning bool) {
+	now := stamp(time.Now())
+	w.enqueue(func(b *batch) { b.failure(&attempt{device: device}, now, f, warning) })
+}
+
+func (b *batch) failure(a *attempt, at string, f *failure.Failure, warning bool) {
+	b.exec(`INSERT INTO _failures (sweep_key, run_key, attempt, at, device, kind, code, op, message, hint, warning)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		b.sweep, orNull(a.run), orNull(a.number), at, orNull(a.device),
+		string(f.Kind), orNull(f.Code), orNull(f.Op), f.Message, orNull(f.Hint), warning)
 }

@@ -63,6 +63,8 @@ type FailureGroup struct {
 	Device  string `json:"device"`
 	Message string `json:"message"`
 	Hint    string `json:"hint"`
+	// Warning means that they ended nothing.
+	Warning bool `json:"warning"`
 }
 
 // Sweeps returns the sweeps' names, oldest first.
@@ -170,12 +172,12 @@ func (s *Summary) rank(q querier, key int64, best int) (err error) {
 // present or last owner met.
 func (s *Summary) groupFailures(q querier, key int64) (err error) {
 	s.Failures, err = collect(q, func(g *FailureGroup) []any {
-		return []any{new(int64), &g.Kind, &g.Code, &g.Op, &g.Count, &g.Run, &g.Device, &g.Message, &g.Hint}
+		return []any{new(int64), &g.Kind, &g.Code, &g.Op, &g.Count, &g.Run, &g.Device, &g.Message, &g.Hint, &g.Warning}
 	}, `SELECT min(f.key), kind, coalesce(code, 0), coalesce(op, ''), count(*), coalesce(r.id, ''), coalesce(device, ''),
-			message, coalesce(hint, '')
+			message, coalesce(hint, ''), warning
 		FROM _failures f JOIN _sweeps s ON s.key = f.sweep_key LEFT JOIN _runs r ON r.key = f.run_key
-		WHERE s.key = ? AND (r.current AND r.state = 'failed' OR coalesce(r.current, 1) AND f.at >= s.started_at)
-		GROUP BY kind, code, op, iif(kind = 'exit', message, '') ORDER BY count(*) DESC, 1`, key)
+		WHERE s.key = ? AND (r.current AND f.attempt >= r.since AND (r.state = 'failed' OR warning) OR coalesce(r.current, 1) AND f.at >= s.started_at)
+		GROUP BY warning, kind, code, op, iif(kind = 'exit', message, '') ORDER BY count(*) DESC, 1`, key)
 	return err
 }
 

@@ -59,6 +59,20 @@ func (l *loader) readCommand(root *node, commandLine []string, sound bool) {
 	}
 }
 
+// readOnFinish gives one string to the shell: no parameter is ever put in it.
+func (l *loader) readOnFinish(n *node) []string {
+	switch {
+	case n == nil || n.isNull():
+	case n.kind == scalarNode:
+		return append([]string{"sh", "-c"}, l.readWords([]*node{n})...)
+	case n.kind == listNode && len(n.items) > 0:
+		return l.readWords(n.items)
+	default:
+		l.wrong(n, "on_finish", "write a shell command, or a list of words")
+	}
+	return nil
+}
+
 func textNodes(at position, texts []string) []*node {
 	nodes := make([]*node, len(texts))
 	for i, text := range texts {

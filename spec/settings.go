@@ -29,6 +29,9 @@ func (l *loader) readSettings(root *node) {
 	s.Timeout = l.readDuration(root, "timeout", 0)
 	s.Grace = l.readDuration(root, "grace", 10*time.Second)
 	s.LogBytes = l.readLogCap(root.get("log_cap"))
+	s.CheckpointEvery = l.readDuration(root, "checkpoint_every", time.Minute)
+	s.HangTimeout = l.readDuration(root, "hang_timeout", time.Minute)
+	s.OnFinish = l.readOnFinish(root.get("on_finish"))
 }
 
 // readWhole returns the number under key, or def if it is absent, empty or wrong.

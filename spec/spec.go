@@ -41,6 +41,10 @@ type Sweep struct {
 	Grace      time.Duration // between TERM and KILL
 	LogBytes   int64         // the most that one log keeps
 
+	CheckpointEvery time.Duration // 0 means after each epoch
+	HangTimeout     time.Duration // 0 means none
+	OnFinish        []string      // its words may hold ${envvar:X}
+
 	grid     *grid
 	defaults map[string]any
 }

@@ -73,9 +73,7 @@ func TestGPUsWithoutSweepCUDA(t *testing.T) {
 	b.env = append(b.env, "PATH="+binDir)
 	b.write("s.yaml", brief)
 	b.start("run", "s.yaml").exits(3).says("sweep-cuda", "make install")
-	if b.read("sweep.db") != "" {
-		t.Error("a database was created")
-	}
+	b.expect(states, "pending|24")
 }
 
 func TestCUDAFailureAtStartUpIsRecorded(t *testing.T) {

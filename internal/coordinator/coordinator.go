@@ -5,14 +5,17 @@ package coordinator
 import (
 	"errors"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/device"
+	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/proc"
 	"github.com/sweep/sweep/internal/program"
 	"github.com/sweep/sweep/internal/search"
 	"github.com/sweep/sweep/internal/sequence"
+	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/term"
 	"github.com/sweep/sweep/planner"
 	"github.com/sweep/sweep/results"
@@ -26,7 +29,11 @@ type Options struct {
 	Data    *dataset.Set
 	Program *program.Program
 	// Slots is the devices of each slot.
-	Slots   [][]device.Device
+	Slots [][]device.Device
+	// Skipped is the devices that cannot be used, each with its Problem.
+	Skipped []device.Device
+	// NoSlots is why Slots is empty, if it is.
+	NoSlots *failure.Failure
 	DB      *results.DB
 	Screen  *term.Screen
 	Signals <-chan os.Signal
@@ -35,30 +42,19 @@ type Options struct {
 	Rerun       bool
 	RetryFailed bool
 	KeepGoing   bool
+	MaxSlots    int  // the most to use at once; 0 means all
+	Share       bool // use cards that someone else computes on
+	// Started, if set, is called once the sweep is under way.
+	Started func()
 }
 
 // Result says why a sweep stopped short. It is zero if it ran to its end.
 type Result struct {
 	Signal os.Signal
 	Halt   *Halt
+	// Idle means that there was nothing to do.
+	Idle bool
 }
-
-// Halt is why no more runs were started.
-type Halt struct {
-	Reason string
-	Blame  Blame
-}
-
-// Blame is whose fault a Halt is.
-type Blame int
-
-// Who can be at fault.
-const (
-	Nobody Blame = iota
-	SweepFile
-	Runs
-	Host
-)
 
 type coordinator struct {
 	Options
@@ -103,7 +99,12 @@ func Run(o Options) (Result, error) {
 	}
 	if err = c.register(); err == nil {
 		c.addSlots()
+		c.Idle = c.planner.Finished()
 		c.announce()
+		c.checkDevices()
+		if o.Started != nil {
+			o.Started()
+		}
 		c.loop()
 		c.closeSlots()
 		c.Screen.Live(nil)
@@ -121,7 +122,10 @@ func newCoordinator(o Options) *coordinator {
 	if o.Program != nil {
 		c.work = &command{coordinator: c}
 	}
-	rules := planner.Options{RunsPerSlot: o.Sweep.RunsPerGPU, Packs: o.Program == nil, Retries: o.Sweep.Retries, Limit: o.Count}
+	rules := planner.Options{
+		RunsPerSlot: o.Sweep.RunsPerGPU, Packs: o.Program == nil,
+		Retries: o.Sweep.Retries, Limit: o.Count, KeepGoing: o.KeepGoing, MaxSlots: o.MaxSlots,
+	}
 	if o.Sweep.Method != "grid" {
 		c.search, rules.Source = sequence.NewSearch(o.Sweep, c.digest()), source{c}
 	}
@@ -132,18 +136,10 @@ func newCoordinator(o Options) *coordinator {
 	return c
 }
 
-// halt starts no more runs. The first reason is the one that counts.
-func (c *coordinator) halt(why *Halt) {
-	if c.Halt == nil {
-		c.Halt = why
-		c.planner.Halt()
-		c.Screen.Printf("starting no more runs: %s", term.Clean(why.Reason))
-	}
-}
-
 func (c *coordinator) loop() {
 	ticker := time.NewTicker(redrawEvery)
 	defer ticker.Stop()
+	defer c.watchCancellations()()
 	for {
 		c.planner.Plan()
 		c.catchUp()
@@ -165,8 +161,11 @@ func (c *coordinator) loop() {
 			c.catchUp()
 		case <-ticker.C:
 			c.show()
-		case c.Signal = <-c.Signals:
-			return
+		case sig := <-c.Signals:
+			if c.Signal != nil && sig != syscall.SIGHUP { // a closing terminal may send several
+				return
+			}
+			c.interrupt(sig)
 		case <-c.writer.Broken():
 			return
 		}
@@ -201,6 +200,8 @@ func (c *coordinator) carryOut(a planner.Action) {
 	case planner.Retire:
 		c.retire(c.slots[a.Slot], a.Why)
 	case planner.Halt:
-		c.halt(&Halt{Reason: a.Why.Error(), Blame: Host})
+		c.halt(haltFor(a))
+	case planner.Limit:
+		c.warn("the host bears no more; going on with %s", status.Count(a.Count, "executor"))
 	}
 }

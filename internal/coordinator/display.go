@@ -24,6 +24,8 @@ func (c *coordinator) announce() {
 	switch {
 	case c.planner.Finished():
 		runs = status.Count(p.total, "run") + ", nothing left to do"
+	case len(c.Slots) == 0:
+		runs = status.Count(p.total, "run")
 	case c.undrawn() == sequence.Endless:
 		runs = "a search without run_cap or --count, until it is stopped, on " + c.hardware()
 	case todo < p.total+c.undrawn():
@@ -41,7 +43,11 @@ func (c *coordinator) hardware() string {
 	if c.Slots[0][0].IsCPU() {
 		return status.Count(len(c.Slots), "CPU executor")
 	}
-	return status.Count(len(c.Slots)*len(c.Slots[0]), "GPU")
+	all := status.Count(len(c.Slots)*len(c.Slots[0]), "GPU")
+	if c.MaxSlots > 0 && c.MaxSlots < len(c.Slots) {
+		return fmt.Sprintf("%d of %s", c.MaxSlots*len(c.Slots[0]), all)
+	}
+	return all
 }
 
 // tally is "3/12": the runs that have ended, out of all.
@@ -58,6 +64,7 @@ func (c *coordinator) warn(format string, args ...any) {
 
 // show redraws the live view, and keeps `sweep status` informed.
 func (c *coordinator) show() {
+	c.printWaits()
 	due := time.Since(c.progress.reported) >= reportEvery
 	if !due && !c.Screen.IsTerminal() {
 		return
@@ -123,7 +130,7 @@ func (c *coordinator) describe(r *run, a *attempt) string {
 // printEnd gives a failure its lines, and every other end one unless the live
 // view is showing.
 func (c *coordinator) printEnd(r *run, a *attempt, reason string) {
-	why := a.ended.Failure
+	why := a.failure()
 	if final(r.state) && (why != nil || !c.Screen.IsTerminal()) {
 		c.Screen.Printf("[%s] %s %s  (%s, %s)", c.tally(), r.state,
 			term.Clean(c.describe(r, a)), a.slot.label(), term.Duration(time.Since(a.started)))
@@ -135,8 +142,9 @@ func (c *coordinator) printEnd(r *run, a *attempt, reason string) {
 	} else {
 		return
 	}
-	if c.Program != nil {
-		c.Screen.Printf("  log: %s", term.Clean(c.DB.LogPath(r.id, r.attempts)))
+	c.Screen.Printf("  log: %s", term.Clean(c.DB.LogPath(r.id, r.attempts)))
+	if r.state == results.Pending {
+		c.Screen.Printf("  it goes back in the queue")
 	}
 }
 
@@ -147,8 +155,12 @@ func (c *coordinator) printFailure(subject string, why *failure.Failure) {
 	}
 }
 
-func (c *coordinator) printWait(s *slot, reason string) {
-	if !c.Screen.IsTerminal() && s.waiting == "" {
-		c.Screen.Printf("%s is waiting: %s", s.label(), term.Clean(reason))
+// printWaits says once why a slot has to wait, where no live view shows it.
+func (c *coordinator) printWaits() {
+	for _, s := range c.slots {
+		if s.waiting != "" && !s.tellAt.IsZero() && time.Now().After(s.tellAt) && !c.Screen.IsTerminal() {
+			s.tellAt = time.Time{}
+			c.Screen.Printf("%s is waiting: %s", s.label(), term.Clean(s.waiting))
+		}
 	}
 }

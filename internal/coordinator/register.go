@@ -17,6 +17,7 @@ func (c *coordinator) register() error {
 	if err != nil {
 		return err
 	}
+	c.killLeftovers(stored)
 	current := make([]bool, len(stored))
 	if c.search == nil {
 		err = c.registerGrid(stored, current)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/param"
 	"github.com/sweep/sweep/internal/wire"
 	"github.com/sweep/sweep/planner"
@@ -22,6 +23,7 @@ type run struct {
 	since     int // its first attempt after the last rerun
 	cost      float64
 	steps     int      // how many it will log; 0 if unknown
+	furthest  int64    // the highest step that it has logged
 	measured  bool     // it has logged the sweep's metric
 	objective float64  // that metric's last value, or NaN
 	attempt   *attempt // the open one
@@ -79,39 +81,41 @@ func (c *coordinator) logged(r *run, m *wire.Metrics) {
 		c.everMeasured = true
 		c.judge(r, m.Step, v)
 	}
-}
-
-// stop tells a running run to end, and says what it will then be.
-func (c *coordinator) stop(r *run, as results.State, reason string) {
-	if a := r.attempt; a.stopAs == "" {
-		a.stopAs, a.reason = as, reason
-		a.slot.send(wire.Request{Stop: &wire.Stop{Run: r.id}})
+	if m.Step > r.furthest {
+		r.furthest = m.Step
+		c.planner.Progressed(a.slot.number, r.id)
 	}
 }
 
 // ended settles runs whose fate is plain, and leaves the others to the planner,
 // which answers with Requeue or Fail.
 func (c *coordinator) ended(s *slot, e *wire.Ended) {
+	finished := e.Outcome == wire.Done || e.Outcome == wire.Diverged
+	var rest []string
 	for _, id := range e.Runs {
-		s.running[id].attempt.ended = e
+		r := s.running[id]
 		delete(s.running, id)
-	}
-	switch r := c.runs[e.Runs[0]]; e.Outcome {
-	case wire.Done, wire.Diverged:
-		c.planner.Completed(s.number, r.id)
-		c.complete(r)
-	case wire.Stopped:
-		c.planner.Withdrawn(s.number, r.id)
-		if r.attempt.stopAs == results.Stopped && r.diverged() {
-			r.attempt.stopAs = results.Diverged
+		r.attempt.ended = e
+		if r.attempt.stopAs != "" && !finished {
+			c.withdraw(r)
+		} else {
+			rest = append(rest, id)
 		}
-		c.settle(r, r.attempt.stopAs, r.attempt.reason)
-	case wire.Failed:
-		c.planner.Failed(s.number, r.id, e.Failure)
-	case wire.Crashed:
-		c.planner.Crashed(s.number, e.Runs, e.Failure)
-	case wire.Returned:
-		c.planner.Returned(s.number, e.Runs)
+	}
+	switch {
+	case len(rest) == 0:
+	case finished:
+		c.planner.Completed(s.number, rest[0])
+		c.complete(c.runs[rest[0]])
+	case e.Outcome == wire.Failed:
+		c.planner.Failed(s.number, rest[0], e.Failure)
+	case e.Outcome == wire.Crashed:
+		if len(e.Runs) > 1 {
+			c.recordFault(s, e.Failure)
+		}
+		c.planner.Crashed(s.number, rest, e.Failure)
+	default: // returned, or stopped because its supervisor was
+		c.planner.Returned(s.number, rest)
 	}
 }
 
@@ -150,10 +154,28 @@ func (c *coordinator) settle(r *run, state results.State, reason string) {
 		c.writer.SetState(r.id, state, reason)
 		return
 	}
+	usage := a.ended.Usage[r.id]
 	c.writer.End(results.Ending{
-		Run: r.id, Outcome: string(a.ended.Outcome), State: state, Reason: reason, Failure: a.ended.Failure,
+		Run: r.id, Outcome: a.outcome(), State: state, Reason: reason, Failure: a.failure(),
+		PeakBytes: usage.PeakBytes, Joules: usage.Joules,
 	})
+	c.work.ended(r, a)
 	c.printEnd(r, a, reason)
+}
+
+func (a *attempt) outcome() string {
+	if a.stopAs == results.Pending && a.ended.Outcome != wire.Done && a.ended.Outcome != wire.Diverged {
+		return "interrupted"
+	}
+	return string(a.ended.Outcome)
+}
+
+// failure is the attempt's own: not its pack's, and not the effect of our signal.
+func (a *attempt) failure() *failure.Failure {
+	if len(a.ended.Runs) > 1 || a.stopAs != "" {
+		return nil
+	}
+	return a.ended.Failure
 }
 
 func (c *coordinator) move(r *run, state results.State) {

@@ -23,7 +23,7 @@ func (s source) Available() int {
 	inFlight := s.progress.total - s.progress.ended()
 	limit := max((s.progress.total+left)/4, 1)
 	if left == sequence.Endless { // the budget so far stands in for the whole
-		limit = max(s.progress.total/4, len(s.slots)*max(s.Sweep.RunsPerGPU, 1))
+		limit = max(s.progress.total/4, len(s.slots)*max(s.Sweep.RunsPerGPU, 1), 1)
 	}
 	return max(min(left, limit-inFlight), 0)
 }

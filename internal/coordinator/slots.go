@@ -11,12 +11,16 @@ import (
 	"github.com/sweep/sweep/internal/device"
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/wire"
 	"github.com/sweep/sweep/planner"
 )
 
 // exitPatience is how long supervisors get to clean up before they are killed.
 const exitPatience = 45 * time.Second
+
+// briefWait is a wait for a card that is not worth a line.
+const briefWait = 300 * time.Millisecond
 
 // slot is the devices that one supervisor serves.
 type slot struct {
@@ -27,15 +31,42 @@ type slot struct {
 	backend string
 	running map[string]*run
 	claimed bool
-	waiting string // why its claim is held up
+	waiting string    // why its claim is held up
+	tellAt  time.Time // when to say so; zero once that is done
 	retired *failure.Failure
+
+	lastFault *failure.Failure
 }
 
 func (c *coordinator) addSlots() {
 	for _, devices := range c.Slots {
-		number := c.planner.Join(planner.SlotInfo{CPU: devices[0].IsCPU()})
+		info := planner.SlotInfo{CPU: devices[0].IsCPU(), Bytes: devices[0].TotalBytes}
+		info.Exclusive = slices.ContainsFunc(devices, func(d device.Device) bool { return d.Exclusive })
+		if info.Exclusive && c.Program != nil && c.Sweep.RunsPerGPU > 1 {
+			c.warn("%s is in exclusive compute mode, so it takes one run at a time", devices[0].Label())
+		}
+		number := c.planner.Join(info)
 		c.slots = append(c.slots, &slot{number: number, devices: devices, running: map[string]*run{}})
 	}
+}
+
+// checkDevices records those that cannot be used, and halts if that is all of them.
+func (c *coordinator) checkDevices() {
+	if c.Idle {
+		return
+	}
+	for _, d := range c.Skipped {
+		c.writer.Fault(d.ID, d.Problem, false)
+		c.printFailure("skipping "+d.Label(), d.Problem)
+	}
+	if c.NoSlots == nil {
+		return
+	}
+	if len(c.Skipped) == 0 {
+		c.writer.Fault("", c.NoSlots, false)
+		c.printFailure("no device", c.NoSlots)
+	}
+	c.halt(&Halt{Reason: "no device can be used", Blame: Host})
 }
 
 // device is the slot's value of attempts.device.
@@ -66,7 +97,7 @@ func (s *slot) release() {
 func (c *coordinator) claim(s *slot, ticket int) {
 	s.claimed = true
 	if s.peer == nil {
-		setup := wire.Setup{Build: build.ID(), Devices: s.devices, Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace}
+		setup := wire.Setup{Build: build.ID(), Devices: s.devices, Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace, Share: c.Share}
 		c.work.setUp(&setup)
 		var err error
 		s.peer, err = executor.Launch(setup,
@@ -87,7 +118,9 @@ func (c *coordinator) handle(s *slot, e wire.Event) {
 		s.claimed, s.waiting, s.backend = false, "", e.Granted.Backend
 		c.planner.Granted(s.number, e.Granted.Claim, e.Granted.FreeBytes)
 	case e.Waiting != "" && s.claimed:
-		c.printWait(s, e.Waiting)
+		if s.waiting == "" {
+			s.tellAt = time.Now().Add(briefWait)
+		}
 		s.waiting = e.Waiting
 		c.planner.Waiting(s.number)
 	case e.Metrics != nil:
@@ -96,13 +129,22 @@ func (c *coordinator) handle(s *slot, e wire.Event) {
 		c.ended(s, e.Ended)
 	case e.Fault != nil:
 		c.fault(s, e.Fault)
+	case e.Warning != nil && e.Warning.Run != "":
+		c.writer.Warn(e.Warning.Run, e.Warning.Failure)
+		c.warn("%s: %v", status.ShortID(e.Warning.Run), e.Warning.Failure)
+	case e.Warning != nil:
+		c.writer.Fault(s.device(), e.Warning.Failure, true)
 	}
 }
 
-func (c *coordinator) fault(s *slot, why *failure.Failure) {
-	s.claimed, s.waiting = false, ""
-	c.writer.Fault(s.device(), why)
+func (c *coordinator) recordFault(s *slot, why *failure.Failure) {
+	s.lastFault = why
+	c.writer.Fault(s.device(), why, false)
 	c.printFailure(s.label(), why)
+}
+
+func (c *coordinator) fault(s *slot, why *failure.Failure) {
+	c.recordFault(s, why)
 	c.planner.Fault(s.number, why)
 }
 
@@ -110,19 +152,25 @@ func (c *coordinator) fault(s *slot, why *failure.Failure) {
 func (c *coordinator) gone(s *slot, exit executor.Exit) {
 	s.peer = nil
 	proc.KillOrphans(proc.Any, exitPatience)
-	if s.retired != nil && len(s.running) == 0 {
-		return
+	why := failure.AtStartUp(exit.Output)
+	if why == nil {
+		why = failure.New(failure.Signal, "the supervisor %s", strings.TrimSuffix(exit.Status.String()+": "+exit.Output, ": "))
 	}
 	if runs := slices.Sorted(maps.Keys(s.running)); len(runs) > 0 {
-		c.ended(s, &wire.Ended{Runs: runs, Outcome: wire.Returned})
+		c.ended(s, &wire.Ended{Runs: runs, Outcome: wire.Crashed, Failure: why})
+	} else if s.retired == nil && c.Signal == nil {
+		c.recordFault(s, why)
 	}
-	c.fault(s, failure.New(failure.Signal, "the supervisor %s", strings.TrimSuffix(exit.Status.String()+": "+exit.Output, ": ")))
+	c.planner.Fault(s.number, why)
 }
 
 func (c *coordinator) retire(s *slot, why *failure.Failure) {
 	s.retired = why
 	s.release()
-	c.Screen.Printf("%s gets no more runs", s.label())
+	if why != s.lastFault {
+		c.recordFault(s, why)
+	}
+	c.Screen.Printf("%s is benched: it gets no more runs", s.label())
 }
 
 // closeSlots ends every supervisor, and whatever one leaves behind.

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,11 +27,30 @@ type workload interface {
 	size(*planner.Run, param.Set) int
 	// prepare completes an attempt's job and its record.
 	prepare(*wire.Job, *results.Attempt, param.Set)
+	// ended is called once an attempt's end has been recorded.
+	ended(*run, *attempt)
 }
 
 type network struct{ *coordinator }
 
-func (n network) setUp(setup *wire.Setup) { setup.Data = n.Data.File }
+func (n network) setUp(setup *wire.Setup) {
+	setup.Data, setup.CheckpointEvery, setup.HangTimeout = n.Data.File, n.Sweep.CheckpointEvery, n.Sweep.HangTimeout
+}
+
+func (n network) ended(r *run, a *attempt) {
+	if why := a.failure(); why != nil {
+		log := n.DB.LogPath(r.id, r.attempts)
+		// The database has the same, so a failure to write it loses nothing.
+		_ = os.MkdirAll(filepath.Dir(log), 0o777)
+		_ = os.WriteFile(log, fmt.Appendf(nil, "%s after epoch %d, on %s:\n%v\nhint: %s\n", r.params, a.step, a.slot.device(), why, why.Hint), 0o666)
+	}
+	if dir := n.DB.RunDir(r.id, r.since); r.state == results.Done || r.state == results.Diverged || r.state == results.Stopped {
+		n.writer.AfterCommit(func() {
+			_ = os.RemoveAll(wire.CheckpointDir(dir))
+			_ = os.Remove(dir) // only if it is empty
+		})
+	}
+}
 
 func (n network) config(params param.Set) hyper.Config {
 	config, _ := hyper.Decode(n.Sweep.Net, params) // spec has checked them
@@ -67,6 +87,8 @@ func (c *command) setUp(setup *wire.Setup) {
 		Sharers: len(c.slots) * len(setup.Devices) * max(c.Sweep.RunsPerGPU, 1),
 	}
 }
+
+func (c *command) ended(*run, *attempt) {}
 
 func (c *command) size(r *planner.Run, _ param.Set) int {
 	r.Cost = 1

@@ -70,7 +70,9 @@ func (c *card) read(lib nvml.Interface) {
 	if has(lib, "nvmlDeviceGetCudaComputeCapability") {
 		c.Major, c.Minor, _ = handle.GetCudaComputeCapability()
 	}
-	if mode, ret := handle.GetComputeMode(); ret == nvml.SUCCESS && mode == nvml.COMPUTEMODE_PROHIBITED {
+	mode, ret := handle.GetComputeMode()
+	c.Exclusive = ret == nvml.SUCCESS && mode == nvml.COMPUTEMODE_EXCLUSIVE_PROCESS
+	if ret == nvml.SUCCESS && mode == nvml.COMPUTEMODE_PROHIBITED {
 		c.Problem = failure.New(failure.DeviceBusy, "%s is in prohibited compute mode", c.Label()).
 			WithHint("an administrator can allow compute with nvidia-smi -i %d -c DEFAULT", c.Index)
 		return

@@ -45,8 +45,13 @@ func Stat(pid int) (Info, bool) {
 
 // HasEnv reports whether the process was started with the entry NAME=value.
 func (p Info) HasEnv(entry string) bool {
+	return slices.Contains(p.Env(), entry)
+}
+
+// Env is the entries that the process was started with, if they may be read.
+func (p Info) Env() []string {
 	b, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/environ")
-	return slices.Contains(strings.Split(string(b), "\x00"), entry)
+	return strings.Split(string(b), "\x00")
 }
 
 // All lists the visible processes.
@@ -77,6 +82,9 @@ func Family(pids []int) []int {
 	}
 	return family
 }
+
+// Descendants returns this process's.
+func Descendants() []int { return Family([]int{os.Getpid()})[1:] }
 
 // Signal sends sig to the processes and all their descendants.
 func Signal(pids []int, sig syscall.Signal) {

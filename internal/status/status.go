@@ -105,6 +105,9 @@ func failures(s *results.Summary) []string {
 		if g.Op != "" {
 			cause += " in " + g.Op
 		}
+		if g.Warning {
+			cause = "warning of " + cause
+		}
 		if g.Run != "" {
 			where = "run " + ShortID(g.Run)
 		}

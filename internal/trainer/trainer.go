@@ -8,11 +8,14 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/sweep/sweep/gpuops"
 	"github.com/sweep/sweep/internal/build"
 	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/pulse"
 	"github.com/sweep/sweep/internal/wire"
 	"github.com/sweep/sweep/nets"
 )
@@ -21,6 +24,8 @@ import (
 type Opener func(sync bool) (*gpuops.Device, error)
 
 type server struct {
+	setup   *wire.Setup
+	outMu   sync.Mutex
 	out     *json.Encoder
 	trainer *nets.Trainer
 	live    []*run
@@ -29,7 +34,11 @@ type server struct {
 type run struct {
 	job wire.Job
 	*nets.Run
+	history []values  // the metrics of each epoch so far
+	saved   time.Time // when it started, or last saved a checkpoint
 }
+
+type values = map[string]wire.Float
 
 // Serve speaks the protocol until in closes, and returns the exit code.
 func Serve(in io.Reader, out io.Writer, open Opener) int {
@@ -42,6 +51,8 @@ func Serve(in io.Reader, out io.Writer, open Opener) int {
 	if first.Setup == nil {
 		return 2
 	}
+	s.setup = first.Setup
+	go s.showLife()
 	err := s.setUp(first.Setup, open)
 	if err == nil {
 		err = s.serve(requests)
@@ -54,7 +65,23 @@ func Serve(in io.Reader, out io.Writer, open Opener) int {
 }
 
 // emit ignores errors: without a supervisor, the input closes too.
-func (s *server) emit(e wire.Event) { _ = s.out.Encode(e) }
+func (s *server) emit(e wire.Event) {
+	s.outMu.Lock()
+	defer s.outMu.Unlock()
+	_ = s.out.Encode(e)
+}
+
+// showLife tells the supervisor of progress inside an epoch, for as long as the
+// process lives.
+func (s *server) showLife() {
+	var last uint64
+	for range time.Tick(max(s.setup.HangTimeout/10, 100*time.Millisecond)) {
+		if now := pulse.Count(); now != last {
+			last = now
+			s.emit(wire.Event{Alive: true})
+		}
+	}
+}
 
 func (s *server) setUp(setup *wire.Setup, open Opener) error {
 	if !build.Same(setup.Build, build.ID()) {
@@ -104,7 +131,7 @@ func (s *server) serve(requests <-chan wire.Request) error {
 		case req.Start != nil:
 			err = s.start(req.Start.Jobs)
 		case req.Stop != nil:
-			s.stop(req.Stop)
+			err = s.stop(req.Stop)
 		case len(s.live) > 0:
 			err = s.epoch()
 		}
@@ -118,7 +145,11 @@ func (s *server) start(jobs []wire.Job) error {
 	for _, job := range jobs {
 		added, err := s.trainer.Add(*job.Net)
 		if err == nil {
-			s.live = append(s.live, &run{job: job, Run: added})
+			r := &run{job: job, Run: added, saved: time.Now()}
+			s.live = append(s.live, r)
+			if err := s.resume(r); err != nil {
+				return err
+			}
 			continue
 		}
 		why := failure.From(err, failure.Exit)
@@ -134,16 +165,24 @@ func (s *server) start(jobs []wire.Job) error {
 	return nil
 }
 
-func (s *server) stop(stop *wire.Stop) {
-	if i := slices.IndexFunc(s.live, func(r *run) bool { return r.job.Run == stop.Run }); i >= 0 {
-		s.end(s.live[i], wire.Stopped)
+func (s *server) stop(stop *wire.Stop) error {
+	i := slices.IndexFunc(s.live, func(r *run) bool { return r.job.Run == stop.Run })
+	if i < 0 {
+		return nil
 	}
+	if stop.Resumable {
+		if err := s.live[i].save(); err != nil {
+			return err
+		}
+	}
+	s.end(s.live[i], wire.Stopped, nil)
+	return nil
 }
 
-func (s *server) end(r *run, outcome wire.Outcome) {
+func (s *server) end(r *run, outcome wire.Outcome, why *failure.Failure) {
 	r.Close()
 	s.live = slices.DeleteFunc(s.live, func(other *run) bool { return other == r })
-	s.emit(wire.Event{Ended: &wire.Ended{Runs: []string{r.job.Run}, Outcome: outcome}})
+	s.emit(wire.Event{Ended: &wire.Ended{Runs: []string{r.job.Run}, Outcome: outcome, Failure: why}})
 }
 
 func (s *server) epoch() error {
@@ -153,20 +192,50 @@ func (s *server) epoch() error {
 	}
 	logged, err := s.trainer.Epoch(pack)
 	if err != nil {
-		return err
+		return s.split(err)
 	}
 	for i, r := range slices.Clone(s.live) {
-		values, finite := map[string]wire.Float{}, true
+		epoch, finite := values{}, true
 		for name, v := range logged[i] {
-			values[name] = wire.Float(v)
-			finite = finite && values[name].Finite()
+			epoch[name] = wire.Float(v)
+			finite = finite && epoch[name].Finite()
 		}
-		s.emit(wire.Event{Metrics: &wire.Metrics{Run: r.job.Run, Step: int64(r.Epochs()), Values: values}})
-		if !finite {
-			s.end(r, wire.Diverged)
-		} else if r.Epochs() >= r.job.Net.Epochs {
-			s.end(r, wire.Done)
+		r.history = append(r.history, epoch)
+		s.report(r, len(r.history))
+		switch {
+		case !finite:
+			s.end(r, wire.Diverged, nil)
+		case r.Epochs() >= r.job.Net.Epochs:
+			s.end(r, wire.Done, nil)
+		case time.Since(r.saved) >= s.setup.CheckpointEvery:
+			if err := r.save(); err != nil {
+				return err
+			}
 		}
+	}
+	return nil
+}
+
+func (s *server) report(r *run, epoch int) {
+	s.emit(wire.Event{Metrics: &wire.Metrics{Run: r.job.Run, Step: int64(epoch), Values: r.history[epoch-1]}})
+}
+
+// split hands back the younger half of a pack that lacks memory for an epoch.
+// It returns any other error.
+func (s *server) split(err error) error {
+	why := failure.From(err, failure.Exit)
+	if why.Kind != failure.OutOfMemory {
+		return err
+	}
+	if len(s.live) == 1 {
+		s.end(s.live[0], wire.Failed, why)
+		return nil
+	}
+	for _, r := range slices.Clone(s.live[len(s.live)/2:]) {
+		if err := r.save(); err != nil {
+			return err
+		}
+		s.end(r, wire.Returned, nil)
 	}
 	return nil
 }

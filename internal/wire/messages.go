@@ -8,6 +8,7 @@
 package wire
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/sweep/sweep/internal/device"
@@ -47,6 +48,11 @@ type Setup struct {
 	// to end by itself once it is told to.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Grace   time.Duration `json:"grace,omitempty"`
+	// CheckpointEvery and HangTimeout are the sweep file's.
+	CheckpointEvery time.Duration `json:"checkpoint_every,omitempty"`
+	HangTimeout     time.Duration `json:"hang_timeout,omitempty"`
+	// Share allows cards on which someone else computes.
+	Share bool `json:"share,omitempty"`
 }
 
 // Commands is how the user's commands are run.
@@ -95,12 +101,17 @@ func (j Job) Env() map[string]string {
 	}
 }
 
+// CheckpointDir is where a built-in run with this folder keeps its checkpoint.
+func CheckpointDir(runDir string) string { return filepath.Join(runDir, "checkpoint") }
+
 // Mark is an entry of Env that only this attempt's processes have.
 func (j Job) Mark() string { return "SWEEP_METRICS_FILE=" + j.MetricsFile() }
 
 // Stop ends a run ahead of time; it then ends as Stopped.
 type Stop struct {
 	Run string `json:"run"`
+	// Resumable means that it will be started again, and should save its state.
+	Resumable bool `json:"resumable,omitempty"`
 }
 
 // Event comes up from a supervisor or trainer. One field is set.
@@ -113,6 +124,16 @@ type Event struct {
 	Ended   *Ended   `json:"ended,omitempty"`
 	// Fault is a failure of the slot itself. It ends any claim.
 	Fault *failure.Failure `json:"fault,omitempty"`
+	// Warning is a failure that ended nothing.
+	Warning *Warning `json:"warning,omitempty"`
+	// Alive says that a trainer has made progress.
+	Alive bool `json:"alive,omitempty"`
+}
+
+// Warning is of a run that is under way or, without Run, of the slot.
+type Warning struct {
+	Run     string           `json:"run,omitempty"`
+	Failure *failure.Failure `json:"failure"`
 }
 
 // Hello answers Setup.
@@ -158,4 +179,14 @@ type Ended struct {
 	Runs    []string         `json:"runs"`
 	Outcome Outcome          `json:"outcome"`
 	Failure *failure.Failure `json:"failure,omitempty"`
+	// Usage has an entry for each run, if the cards are GPUs.
+	Usage map[string]Usage `json:"usage,omitempty"`
+}
+
+// Usage is what an attempt took of its cards. Zero means unknown.
+type Usage struct {
+	// PeakBytes is the most that all the slot's runs held together.
+	PeakBytes int64 `json:"peak_bytes,omitempty"`
+	// Joules is its even share of the cards' energy.
+	Joules float64 `json:"joules,omitempty"`
 }

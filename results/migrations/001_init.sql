@@ -51,6 +51,8 @@ CREATE TABLE _attempts (
     started_at TEXT NOT NULL,
     ended_at   TEXT,
     outcome    TEXT,
+    peak_bytes INTEGER,
+    energy_joules REAL,
     -- The step from which this attempt's points replace earlier attempts'; NULL
     -- until it logs something.
     first_step INTEGER,
@@ -91,7 +93,8 @@ CREATE TABLE _failures (
     code      INTEGER,
     op        TEXT,
     message   TEXT NOT NULL,
-    hint      TEXT
+    hint      TEXT,
+    warning   INTEGER NOT NULL
 );
 CREATE INDEX _failures_by_run ON _failures (run_key);
 
@@ -104,6 +107,13 @@ CREATE TABLE _slots (
     activity  TEXT NOT NULL,
     PRIMARY KEY (sweep_key, number)
 ) WITHOUT ROWID;
+
+-- What `sweep cancel` asks of a sweep's owner. No run means all of them.
+CREATE TABLE _cancellations (
+    key       INTEGER PRIMARY KEY AUTOINCREMENT,
+    sweep_key INTEGER NOT NULL REFERENCES _sweeps,
+    run_id    TEXT
+);
 
 CREATE VIEW sweeps AS
 SELECT s.name, s.file, s.source, s.method, n.name AS metric, s.goal, s.created_at, s.started_at, s.ended_at
@@ -133,12 +143,13 @@ JOIN _names n ON n.key = p.name_key;
 
 CREATE VIEW attempts AS
 SELECT r.id AS run_id, a.number, a.host, a.device, a.started_at, a.ended_at, a.outcome,
-       a.card, a.driver, a.backend, a.argv, a.env_names, a.git_commit, a.code
+       a.card, a.driver, a.backend, a.argv, a.env_names, a.git_commit, a.code,
+       a.peak_bytes, a.energy_joules
 FROM _attempts a JOIN _runs r ON r.key = a.run_key;
 
 CREATE VIEW failures AS
 SELECT r.id AS run_id, f.device, f.kind, f.code, f.op, f.message, f.hint,
-       s.name AS sweep, f.attempt, f.at
+       s.name AS sweep, f.attempt, f.at, f.warning
 FROM _failures f
 JOIN _sweeps s ON s.key = f.sweep_key
 LEFT JOIN _runs r ON r.key = f.run_key;

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/proc"
+	"github.com/sweep/sweep/results"
+)
+
+// detachedFlag marks the process that --detach starts. Its descriptor 3 is a
+// pipe, to which it writes once the sweep is under way.
+const detachedFlag = "detached"
+
+// detach starts this command again in a session of its own, and waits until it
+// has either begun its work or given up.
+func detach(c *cli.Context, db *results.DB, name string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	escaped := url.PathEscape(name)
+	path := filepath.Join(db.Folder(), escaped[:min(len(escaped), 200)]+".out")
+	if err := os.MkdirAll(db.Folder(), 0o777); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	earlier, err := out.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	started, signal, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer started.Close()
+	child, err := proc.Start(proc.Options{
+		Path: self, Argv: slices.Concat([]string{self, "--" + detachedFlag}, os.Args[1:]),
+		Files: []*os.File{nil, out, out, signal}, Outlive: true,
+	})
+	_ = signal.Close()
+	if err != nil {
+		return err
+	}
+	if n, _ := started.Read(make([]byte, 1)); n == 1 {
+		tell(c, "%s runs on as process %d; see `sweep status`, or its output in %s", name, child.PID, path)
+		return nil
+	}
+	<-child.Done
+	_, err = io.Copy(c.App.ErrWriter, io.NewSectionReader(out, earlier, 1<<20))
+	if child.Status.Signal != 0 {
+		return exit{128 + int(child.Status.Signal), err}
+	}
+	return exit{child.Status.Code, err}
+}
+
+// releaseParent returns the function that lets detach return.
+func releaseParent() func() {
+	syscall.CloseOnExec(3)
+	pipe := os.NewFile(3, "parent")
+	return func() {
+		_, _ = pipe.Write([]byte{1}) // the parent may have gone already
+		_ = pipe.Close()
+	}
+}

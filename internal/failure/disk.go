@@ -1,0 +1,38 @@
+package failure
+
+import (
+	"errors"
+	"syscall"
+)
+
+const diskOp = "disk"
+
+// Disk is the failure of a full disk or quota, which stops a sweep.
+func Disk(format string, args ...any) *Failure {
+	f := New(HostLimit, "the disk is full: "+format, args...).WithHint("free some space, then run the file again to go on")
+	f.Op = diskOp
+	return f
+}
+
+// IsDisk reports whether f came from Disk.
+func (f *Failure) IsDisk() bool { return f.Kind == HostLimit && f.Op == diskOp }
+
+// OfHost is the failure for an error of the operating system.
+func OfHost(err error) *Failure {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return Disk("%v", err)
+	}
+	return From(err, HostLimit)
+}
+
+// OfCard reports whether failures of this kind point at the card or its driver,
+// whatever the run.
+func (f *Failure) OfCard() bool {
+	const invalidOrdinal = 101 // the program asked for a card that it was not given
+	switch f.Kind {
+	case Hardware, UnsupportedGPU, Driver, DeviceBusy, NoDevice:
+		return f.Code != invalidOrdinal
+	default:
+		return false
+	}
+}
