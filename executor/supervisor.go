@@ -68,8 +68,9 @@ func Supervise(in io.Reader, out io.Writer) error {
 	}
 	// SIGPIPE is caught so that a dead coordinator cannot end this process
 	// before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	requests := wire.Requests(in)
 	first := <-requests
 	if first.Setup == nil {
@@ -115,10 +116,7 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 			work()
 		case <-ticker.C:
 			s.watch()
-		case sig := <-signals:
-			if sig == syscall.SIGPIPE {
-				return
-			}
+		case <-signals:
 			s.leaving = true
 			for _, a := range s.active {
 				s.stop(a, true, nil)

@@ -24,7 +24,7 @@ NVCC ?= $(firstword $(wildcard $(addsuffix /bin/nvcc,$(cuda_roots))) nvcc)
 FAKE_CUDA := build/fakecuda/libcuda.so.1
 
 cuda_kernels := $(wildcard gpuops/kernels/*.cu gpuops/kernels/*.cuh)
-cuda_packages := ./gpuops/... ./nets/...
+cuda_packages := ./gpuops/... ./nets/... ./internal/doctor/...
 
 .PHONY: ptx check-ptx fresh-ptx need-cuda test-cuda test-gpu
 

@@ -52,12 +52,13 @@ func (p *Planner) limitHost(why *failure.Failure) {
 }
 
 // hostFailed deals with a run for which the host lacked something. The run is at
-// fault only if it fails twice with the host to itself, while other runs succeed.
+// fault only if it fails with the host to itself: for want of its own resources,
+// or twice while other runs succeed.
 func (p *Planner) hostFailed(s *slot, r *run, why *failure.Failure) {
 	if p.running == 0 {
 		r.starved++
 	}
-	if r.starved >= 2 && p.succeeded && p.host.strikes <= 1 {
+	if p.running == 0 && (why.OfProgram() || r.starved >= 2 && p.succeeded && p.host.strikes <= 1) {
 		p.host = newHost()
 		p.blame(s, r, why)
 		return

@@ -279,3 +279,18 @@ func TestARunThatIsTooLargeGoesToALargerCard(t *testing.T) {
 		t.Fatalf("%+v", b.seen)
 	}
 }
+
+func TestARunThatExhaustsTheHostAloneFails(t *testing.T) {
+	b := newBench(t, Options{RunsPerSlot: 1}, 2, 4)
+	b.expect("0:[r0] 1:[r1]")
+	greedy := failure.New(failure.HostLimit, "MemoryError")
+	b.Failed(0, "r0", greedy)
+	b.expect("0:[r0] 1:[r1]")
+	b.Completed(1, "r1")
+	b.expect("0:[r0] 1:[r1 r0]")
+	b.Failed(1, "r0", greedy)
+	b.expect("0:[r0 r3] 1:[r1 r0 r2]")
+	if b.count(Fail) != 1 {
+		t.Fatalf("%+v", b.seen)
+	}
+}

@@ -175,7 +175,7 @@ func TestStory3OutOfMemory(t *testing.T) {
 	})
 	b.write("s.yaml", "net: mlp\ndata: digits\nruns_per_gpu: auto\n"+
 		"parameters: {epochs: 1, batch_size: 512, hidden: [[32]], seed: [1, 2, 3, 4, 5, 6]}\ninclude: [{hidden: [4096]}]")
-	b.start("run", "s.yaml", "--share-gpus").exits(1).says("asked for", "free", "4242", "70 GiB")
+	b.start("run", "s.yaml", "--share-gpus").exits(1).says("asked for", "free", "4242", "70.0 GiB")
 	b.expect(states, "done|6\nfailed|1")
 	b.expect(`SELECT params ->> 'hidden', kind, code FROM failures JOIN runs ON id = run_id`, "[4096]|out_of_memory|2")
 	b.expect(`SELECT count(*) > 0 FROM attempts WHERE outcome = 'returned'`, "1")
@@ -206,7 +206,7 @@ func TestStory4TheFirstErrorOfAProgramCounts(t *testing.T) {
 func TestStory5TwoSweepsShareABox(t *testing.T) {
 	b := newBox(t, 1)
 	b.script(3, "", `mkdir card || echo doubled >> order
-		echo $WHO >> order; `+untilGo+`; rmdir card`)
+		echo $WHO >> order; `+untilGo+`; sleep 0.5; rmdir card`)
 	first := b.start("run", "s.yaml", "--name", "a", "--set", "env.WHO=a")
 	b.lines("order", 1)
 	second := b.start("run", "s.yaml", "--name", "b", "--set", "env.WHO=b", "--db", "other.db").says("another sweep has gpu 0")

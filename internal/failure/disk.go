@@ -22,8 +22,17 @@ func OfHost(err error) *Failure {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return Disk("%v", err)
 	}
-	return From(err, HostLimit)
+	if f := (*Failure)(nil); errors.As(err, &f) {
+		return f
+	}
+	f := New(HostLimit, "%v", err)
+	f.Op = "executor"
+	return f
 }
+
+// OfProgram reports whether a host_limit is only a program's word that it ran out
+// of memory or the like, which its own parameters can cause.
+func (f *Failure) OfProgram() bool { return f.Kind == HostLimit && f.Code == 0 && f.Op == "" }
 
 // OfCard reports whether failures of this kind point at the card or its driver,
 // whatever the run.
