@@ -15,23 +15,32 @@ type Set struct {
 	Digest string
 	// File holds the decoded set; another process gets the same set from Open(File).
 	File string
-	// Shape is one row's shape: [features], or [channels, height, width].
+	// Shape is one row's shape: [features], [channels, height, width] or, for
+	// text, [tokens].
 	Shape []int
-	// Classes is the number of classes.
+	// Classes is the number of classes; 0 for regression.
 	Classes int
+	// A regression's label is Target·TargetScale + TargetMean.
+	TargetMean, TargetScale float64
+	// Vocabulary is the number of token ids, for text. Id 0 pads a row at its end,
+	// id 1 is any unknown word, and every row has at least one token.
+	Vocabulary int
 	// Scale turns a stored byte into the network's input.
 	Scale float32
 
 	Train, Valid Part
 }
 
-// Part is the training or the validation rows. Exactly one of Bytes and Floats
-// is set, the same one in both parts, to Rows × Features values in row order.
+// Part is the training or the validation rows. Exactly one of Bytes, Floats and
+// Tokens is set, the same one in both parts, to Rows × Features values in row
+// order; and one of Labels and Targets, to a value for each row.
 type Part struct {
-	Rows   int
-	Bytes  []byte
-	Floats []float32
-	Labels []int32
+	Rows    int
+	Bytes   []byte
+	Floats  []float32
+	Tokens  []int32
+	Labels  []int32
+	Targets []float32 // standardised
 }
 
 // Features is the number of values in a row.

@@ -8,10 +8,20 @@ type Config struct {
 	Epochs      int     `json:"epochs"`
 	BatchSize   int     `json:"batch_size"`
 	LR          float64 `json:"lr"`
-	Optimizer   string  `json:"optimizer"` // adamw, adam or sgd
+	Optimizer   string  `json:"optimizer"` // adamw, adam, sgd or rprop
 	Momentum    float64 `json:"momentum"`
 	WeightDecay float64 `json:"weight_decay"`
+	L1          float64 `json:"l1"`
+	Schedule    string  `json:"schedule"` // constant or cosine
+	Warmup      float64 `json:"warmup"`   // in epochs
+	Patience    int     `json:"patience"` // in epochs; 0 means none
+	Dropout     float64 `json:"dropout"`
+	Activation  string  `json:"activation"` // relu, gelu or tanh
 	Hidden      []int   `json:"hidden"`
 	Seed        int64   `json:"seed"`
 	Precision   string  `json:"precision"` // tf32 (where the card has it) or fp32
+
+	Channels   []int `json:"channels,omitempty"` // cnn: of each convolution; text: of its only one
+	Embedding  int   `json:"embedding,omitempty"`
+	KernelSize int   `json:"kernel_size,omitempty"`
 }
