@@ -80,7 +80,9 @@ func prepareRun(c *cli.Context) (o coordinator.Options, err error) {
 		err = devices.formSlots(c, &o)
 	}
 	if err == nil && o.Data != nil {
-		tell(c, "data: %s", o.Data.Describe())
+		for _, line := range o.Data.Describe() {
+			tell(c, "data: %s", line)
+		}
 	}
 	return o, err
 }

@@ -15,11 +15,24 @@ import (
 // decode to another set, or when the cache file's layout changes.
 const decoderVersion = 1
 
-// Source says where a data set comes from.
+// Source says where a data set comes from and how it maps to a network.
 type Source struct {
-	// Train is "digits", the embedded set, or a folder with the four
-	// MNIST-style IDX files, plain or gzipped.
-	Train string
+	// Train is "digits", the embedded set, a folder of IDX files, or a file: a
+	// table, IDX images, .npy or .npz. Valid is an optional file of the same kind.
+	Train, Valid string
+	// Label is a table's column, an array of an .npz, or the labels' file,
+	// relative to the data file's folder.
+	Label string
+	// Text is the column that a text network reads.
+	Text string
+	// Ignore names columns that are not features.
+	Ignore []string
+	// Task is "classification", "regression", or empty to infer it.
+	Task string
+	// Split is the share of rows that validate without Valid; 0 means 0.2.
+	Split float64
+	// Net is "mlp", "cnn" or "text"; empty means "mlp".
+	Net string
 }
 
 // A decoder reads one format.

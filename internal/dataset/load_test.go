@@ -86,7 +86,7 @@ func folder(t *testing.T, layers ...files) string {
 func TestDigits(t *testing.T) {
 	isolate(t)
 	s := load(t, "digits")
-	if got, want := s.Describe(), "1438 training and 359 validation rows, 64 features (1x8x8), 10 classes"; got != want {
+	if got, want := s.Describe()[0], "1438 training and 359 validation rows, 64 features (1x8x8), 10 classes"; got != want {
 		t.Errorf("Describe() = %q; want %q", got, want)
 	}
 	// Changing this changes the id of every run on digits.
@@ -227,7 +227,7 @@ func TestFashionMNIST(t *testing.T) {
 	}
 	isolate(t)
 	s := load(t, dir)
-	if got, want := s.Describe(), "60000 training and 10000 validation rows, 784 features (1x28x28), 10 classes"; got != want {
+	if got, want := s.Describe()[0], "60000 training and 10000 validation rows, 784 features (1x28x28), 10 classes"; got != want {
 		t.Errorf("Describe() = %q; want %q", got, want)
 	}
 	sum := 0

@@ -4,6 +4,7 @@ package dataset
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -27,8 +28,14 @@ type Set struct {
 	Vocabulary int
 	// Scale turns a stored byte into the network's input.
 	Scale float32
+	// ClassNames has each class as the data spells it.
+	ClassNames []string
+	// Recipe is the preprocessing, which Apply repeats on new rows.
+	Recipe json.RawMessage
 
 	Train, Valid Part
+
+	notes []string // what was dropped or guessed
 }
 
 // Part is the training or the validation rows. Exactly one of Bytes, Floats and
@@ -53,13 +60,13 @@ func (s *Set) Features() int {
 }
 
 // Describe says in one line what was read.
-func (s *Set) Describe() string {
+func (s *Set) Describe() []string {
 	features := fmt.Sprintf("%d features", s.Features())
 	if len(s.Shape) > 1 {
 		features += " (" + formatShape(s.Shape) + ")"
 	}
-	return fmt.Sprintf("%d training and %d validation rows, %s, %d classes",
-		s.Train.Rows, s.Valid.Rows, features, s.Classes)
+	return append([]string{fmt.Sprintf("%d training and %d validation rows, %s, %d classes",
+		s.Train.Rows, s.Valid.Rows, features, s.Classes)}, s.notes...)
 }
 
 func formatShape(shape []int) string {
