@@ -94,6 +94,7 @@ retries: 3
 timeout: 1d 1h30m
 grace: 0.5
 log_cap: 10MB
+on_finish: a | b
 `), Overrides{})
 	if err != nil {
 		t.Fatal(err)
@@ -105,6 +106,7 @@ log_cap: 10MB
 		Method: "random", Metric: Metric{Name: "val/loss", Target: new(0.01)}, Seed: -7, RunCap: 1000,
 		RunsPerGPU: 2, GPUsPerRun: 4, PinByIndex: true, Retries: 3,
 		Timeout: 25*time.Hour + 30*time.Minute, Grace: time.Second / 2, LogBytes: 1e7,
+		CheckpointEvery: time.Minute, HangTimeout: time.Minute, KeepWeights: 3, OnFinish: []string{"sh", "-c", "a | b"},
 	}
 	if !reflect.DeepEqual(*got, want) {
 		t.Errorf("got  %+v\nwant %+v", *got, want)

@@ -56,6 +56,7 @@ var keys = []key{
 	{name: "retries", doc: "How often a failed run is tried again."},
 	{name: "checkpoint_every", doc: "The time between a built-in run's checkpoints.", only: netKind},
 	{name: "hang_timeout", doc: "How long a built-in trainer may make no progress.", only: netKind},
+	{name: "keep_weights", doc: "How many of the best runs keep their weights.", only: netKind},
 	{name: "on_finish", doc: "A command to run when the sweep ends."},
 	{name: "log_cap", doc: "The most that one attempt's log keeps."},
 	{name: "parameters", doc: "The constants and the axes.", aliases: []string{"params", "hyperparameters", "hparams", "matrix"}, nested: true},
@@ -207,30 +208,6 @@ func (l *loader) readName(root *node) string {
 		l.fail(n.at, "name is too long; use at most %d characters", maxNameRunes)
 	}
 	return norm.NFC.String(name) // macOS spells é in two parts; the ids must not differ
-}
-
-func (l *loader) readData(root *node) Data {
-	const cure = "write `data: digits` or the path of your data"
-	n := root.get("data")
-	switch {
-	case n == nil:
-		l.missing(root, "data", cure)
-	case n.kind != mappingNode:
-		l.wrong(n, "data", cure)
-	default:
-		known := l.onlyKeys(n, "data", wordsOf("train"))
-		if train := n.get("train"); train != nil {
-			if text, ok := l.readText(train, "data", cure); ok {
-				if text != "digits" {
-					text = l.absolute(train.at, text)
-				}
-				return Data{Train: text}
-			}
-		} else if known {
-			l.fail(n.at, "data has no `train`; %s", cure)
-		}
-	}
-	return Data{}
 }
 
 // absolute starts a relative path at the file's folder or, for a flag, at the

@@ -99,7 +99,7 @@ func TestPoint(t *testing.T) {
 		want   string
 	}{
 		"defaults_and_idle": {net, []any{int64(16), 0.01, 0.9, "adamw", int64(1)},
-			`{"batch_size":128,"epochs":3,"hidden":[16],"lr":0.01,"momentum":0.0,"optimizer":"adamw","precision":"tf32","seed":0,"weight_decay":1.0}`},
+			`{"activation":"relu","batch_size":128,"dropout":0.0,"epochs":3,"hidden":[16],"l1":0.0,"lr":0.01,"momentum":0.0,"optimizer":"adamw","patience":0,"precision":"tf32","schedule":"constant","seed":0,"warmup":0.0,"weight_decay":1.0}`},
 		"excluded":        {net, []any{int64(16), 0.01, 0.5, "adamw", int64(1)}, ""},
 		"invalid":         {net, []any{int64(0), 0.01, 0.9, "sgd", int64(1)}, ""},
 		"too_few":         {net, []any{int64(16)}, ""},

@@ -31,6 +31,7 @@ func (l *loader) readSettings(root *node) {
 	s.LogBytes = l.readLogCap(root.get("log_cap"))
 	s.CheckpointEvery = l.readDuration(root, "checkpoint_every", time.Minute)
 	s.HangTimeout = l.readDuration(root, "hang_timeout", time.Minute)
+	s.KeepWeights = l.readKeepWeights(root.get("keep_weights"))
 	s.OnFinish = l.readOnFinish(root.get("on_finish"))
 }
 
@@ -82,6 +83,20 @@ func (l *loader) readSeed(n *node) int64 {
 		l.warn(n.at, "this is the seed of the search, which a grid does not use; indent it under `parameters:` to seed the runs")
 	}
 	return seed
+}
+
+func (l *loader) readKeepWeights(n *node) int {
+	if n == nil || n.isNull() {
+		return 3
+	}
+	if strings.EqualFold(n.text, "all") {
+		return math.MaxInt
+	}
+	count, ok := param.Whole(numberOrScalar(n))
+	if !ok || count < 0 {
+		l.wrong(n, "keep_weights", "write a whole number from 0, or all")
+	}
+	return int(count)
 }
 
 func (l *loader) readRunsPerGPU(n *node) int {

@@ -43,17 +43,11 @@ type Sweep struct {
 
 	CheckpointEvery time.Duration // 0 means after each epoch
 	HangTimeout     time.Duration // 0 means none
+	KeepWeights     int           // of how many of the best runs; all is math.MaxInt
 	OnFinish        []string      // its words may hold ${envvar:X}
 
 	grid     *grid
 	defaults map[string]any
-}
-
-// Data says what a sweep trains on.
-type Data struct {
-	// Train is "digits" for the embedded set, or else an absolute path, which
-	// need not exist.
-	Train string
 }
 
 // Metric is what runs are ranked by.

@@ -56,22 +56,22 @@ func TestLoad(t *testing.T) {
 		o    Overrides
 		want Sweep
 	}{
-		{head, Overrides{}, Sweep{Name: "my.grid", Data: Data{"digits"}, Metric: Metric{Name: "val_loss", Maximize: false}, RunsPerGPU: 1}},
+		{head, Overrides{}, Sweep{Name: "my.grid", Data: Data{Train: "digits"}, Metric: Metric{Name: "val_loss", Maximize: false}, RunsPerGPU: 1}},
 		{
 			"net: MLP\nname: 1.10\ndata: {train: ./digits}\nmetric: val_accuracy\nruns_per_gpu: auto", Overrides{},
-			Sweep{Name: "1.10", Data: Data{dir + "/digits"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
+			Sweep{Name: "1.10", Data: Data{Train: dir + "/digits"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
 		},
 		{
 			"net: mlp\nname: no\ndata: ~/d\nmetric: {name: val_accuracy}\nruns_per_gpu: 010", Overrides{},
-			Sweep{Name: "no", Data: Data{"/home/u/d"}, Metric: Metric{Name: "val_accuracy", Maximize: true}, RunsPerGPU: 10},
+			Sweep{Name: "no", Data: Data{Train: "/home/u/d"}, Metric: Metric{Name: "val_accuracy", Maximize: true}, RunsPerGPU: 10},
 		},
 		{
 			"net: mlp\nmetric: train_loss", Overrides{Name: "a: b", Data: "d", RunsPerGPU: "4", Set: []string{"metric.goal=min"}},
-			Sweep{Name: "a: b", Data: Data{cwd + "/d"}, Metric: Metric{Name: "train_loss", Maximize: false}, RunsPerGPU: 4},
+			Sweep{Name: "a: b", Data: Data{Train: cwd + "/d"}, Metric: Metric{Name: "train_loss", Maximize: false}, RunsPerGPU: 4},
 		},
 		{
 			head, Overrides{Set: []string{"data=/x/../y", "metric.name=val_accuracy", "runs_per_gpu=auto"}},
-			Sweep{Name: "my.grid", Data: Data{"/y"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
+			Sweep{Name: "my.grid", Data: Data{Train: "/y"}, Metric: Metric{Name: "val_accuracy", Maximize: true}},
 		},
 	} {
 		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
@@ -84,6 +84,7 @@ func TestLoad(t *testing.T) {
 		got.grid, got.defaults = nil, nil
 		c.want.File, c.want.Source, c.want.Net, c.want.Method = path, []byte(c.text), "mlp", "grid"
 		c.want.GPUsPerRun, c.want.Grace, c.want.LogBytes = 1, 10*time.Second, 32<<20
+		c.want.CheckpointEvery, c.want.HangTimeout, c.want.KeepWeights = time.Minute, time.Minute, 3
 		if !reflect.DeepEqual(*got, c.want) {
 			t.Errorf("got  %+v\nwant %+v", *got, c.want)
 		}
@@ -156,8 +157,8 @@ func TestDocsAreInStep(t *testing.T) {
 			t.Errorf("no row says of %s: %s", k.name, k.doc)
 		}
 	}
-	for _, p := range hyper.Params("mlp") {
-		if row := fmt.Sprintf("| `%s` | `%s` | %s |", p.Name, param.Text(p.Default), p.Doc); !strings.Contains(page, row) {
+	for _, p := range append(hyper.Params("cnn"), slices.DeleteFunc(hyper.Params("text"), func(p hyper.Param) bool { return p.Name == "hidden" })...) {
+		if row := fmt.Sprintf("| `%s` | `%s` | %s", p.Name, param.Text(p.Default), p.Doc); !strings.Contains(page, row) {
 			t.Errorf("no row starts with %s", row)
 		}
 	}
@@ -213,5 +214,21 @@ include:
 	}
 	if s.RunID("abc", param.Set{"lr": 1.0, "epochs": 10.0}) != s.RunID("abc", param.Set{"lr": int64(1)}) {
 		t.Error("1 and 1.0 give different ids")
+	}
+}
+
+func TestDataMapping(t *testing.T) {
+	got, err := parse("/d/f.yaml", []byte(`
+net: text
+keep_weights: all
+data: {train: a.csv, valid: ../b.csv, label: 1.10, text: body, ignore: id, task: Regression}
+parameters: {channels: [[32], 64]}
+`), Overrides{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := Data{Train: "/d/a.csv", Valid: "/b.csv", Label: "1.10", Text: "body", Ignore: []string{"id"}, Task: "regression"}
+	if !reflect.DeepEqual(got.Data, want) || got.Count() != 2 || got.KeepWeights < 1<<30 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -84,3 +84,13 @@ func widths(name string, v any) (any, error) {
 	}
 	return out, nil
 }
+
+// only also takes a list of one value for that value.
+func only(inner check) check {
+	return func(name string, v any) (any, error) {
+		if list, ok := v.([]any); ok && len(list) == 1 {
+			v = list[0]
+		}
+		return inner(name, v)
+	}
+}

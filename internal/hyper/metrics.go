@@ -14,6 +14,7 @@ func Metrics() []Metric {
 		{Name: "val_accuracy", HigherIsBetter: true, Aliases: []string{
 			"accuracy", "acc", "val_acc", "validation_accuracy", "eval_accuracy", "test_accuracy",
 		}},
+		{Name: "val_rmse", Aliases: []string{"rmse", "mse", "val_mse", "test_rmse"}},
 		{Name: "train_loss", Aliases: []string{"training_loss"}},
 	}
 }

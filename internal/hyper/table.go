@@ -29,11 +29,13 @@ type Need struct {
 }
 
 const (
-	maxEpochs = 1_000_000
-	maxRows   = 1 << 20
-	maxWidth  = 1 << 20
-	maxDepth  = 256
-	maxFloat  = 1e38 // the kernels compute in float32
+	maxEpochs    = 1_000_000
+	maxRows      = 1 << 20
+	maxWidth     = 1 << 20
+	maxDepth     = 256
+	maxEmbedding = 1 << 14
+	maxKernel    = 64
+	maxFloat     = 1e38 // the kernels compute in float32
 )
 
 var table = []Param{
@@ -57,7 +59,7 @@ var table = []Param{
 	},
 	{
 		Name: "optimizer", Doc: "The rule that updates the weights.",
-		Default: "adamw", check: choice("adamw", "adam", "sgd"),
+		Default: "adamw", check: choice("adamw", "adam", "sgd", "rprop"),
 		Aliases: []string{"opt", "optim", "solver"},
 		store:   func(c *Config, v any) { c.Optimizer = v.(string) },
 	},
@@ -74,18 +76,66 @@ var table = []Param{
 		store:   func(c *Config, v any) { c.WeightDecay = v.(float64) },
 	},
 	{
-		Name: "hidden", Doc: "Widths of the hidden layers; `[]` is a linear model.",
-		Default: []any{int64(128)}, check: widths, List: true,
-		Aliases: []string{
-			"layers", "width", "units", "hidden_size", "hidden_dim", "hidden_units",
-			"hidden_layers", "hidden_layer_sizes",
-		},
-		store: func(c *Config, v any) {
-			c.Hidden = []int{}
-			for _, w := range v.([]any) {
-				c.Hidden = append(c.Hidden, int(w.(int64)))
-			}
-		},
+		Name: "l1", Doc: "Adds this times the sum of the parameters' absolute values to the loss.",
+		Default: 0.0, check: number(0, maxFloat),
+		Aliases: []string{"l1_penalty", "lasso"},
+		store:   func(c *Config, v any) { c.L1 = v.(float64) },
+	},
+	{
+		Name: "schedule", Doc: "How the learning rate changes over the run.",
+		Default: "constant", check: choice("constant", "cosine"),
+		Aliases: []string{"scheduler", "lr_schedule", "lr_scheduler"},
+		store:   func(c *Config, v any) { c.Schedule = v.(string) },
+	},
+	{
+		Name: "warmup", Doc: "Epochs, whole or not, over which the learning rate first rises.",
+		Default: 0.0, check: number(0, maxEpochs),
+		Aliases: []string{"warmup_epochs", "warm_up", "warmup_steps", "warmup_ratio"},
+		store:   func(c *Config, v any) { c.Warmup = v.(float64) },
+	},
+	{
+		Name: "patience", Doc: "Stops the run after this many epochs without a new lowest `val_loss`; 0 never does.",
+		Default: int64(0), check: whole(0, maxEpochs),
+		Aliases: []string{"early_stopping", "early_stopping_patience", "n_iter_no_change"},
+		store:   func(c *Config, v any) { c.Patience = int(v.(int64)) },
+	},
+	{
+		Name: "dropout", Doc: "The share of each hidden layer's outputs that training zeroes.",
+		Default: 0.0, check: number(0, 0.99),
+		Aliases: []string{"dropout_rate", "drop_rate", "p_drop"},
+		store:   func(c *Config, v any) { c.Dropout = v.(float64) },
+	},
+	{
+		Name: "activation", Doc: "The function after each hidden layer and convolution.",
+		Default: "relu", check: choice("relu", "gelu", "tanh"),
+		Aliases: []string{"act", "nonlinearity", "activation_function"},
+		store:   func(c *Config, v any) { c.Activation = v.(string) },
+	},
+	hidden([]any{int64(128)}, "mlp", "cnn"),
+	hidden([]any{}, "text"),
+	{
+		Name: "channels", Doc: "Output channels of each convolution.", nets: []string{"cnn"},
+		Default: []any{int64(16), int64(32)}, check: widths, List: true,
+		Aliases: channelAliases,
+		store:   func(c *Config, v any) { c.Channels = ints(v) },
+	},
+	{
+		Name: "channels", Doc: "Output channels of the convolution.", nets: []string{"text"},
+		Default: int64(128), check: only(whole(1, maxWidth)),
+		Aliases: channelAliases,
+		store:   func(c *Config, v any) { c.Channels = []int{int(v.(int64))} },
+	},
+	{
+		Name: "embedding", Doc: "Values in each token's vector.", nets: []string{"text"},
+		Default: int64(64), check: whole(1, maxEmbedding),
+		Aliases: []string{"embedding_dim", "embedding_size", "emb_dim", "embed_dim"},
+		store:   func(c *Config, v any) { c.Embedding = int(v.(int64)) },
+	},
+	{
+		Name: "kernel_size", Doc: "Tokens that the convolution sees at once.", nets: []string{"text"},
+		Default: int64(3), check: whole(1, maxKernel),
+		Aliases: []string{"kernel", "window", "filter_size"},
+		store:   func(c *Config, v any) { c.KernelSize = int(v.(int64)) },
 	},
 	{
 		Name: "seed", Doc: "Seeds the first weights and the order of the rows.",
@@ -101,11 +151,36 @@ var table = []Param{
 	},
 }
 
-// Nets lists the built-in networks.
-func Nets() []string { return []string{"mlp"} }
+var channelAliases = []string{"filters", "num_filters", "out_channels", "conv"}
 
-// Params lists the parameters of a network.
+func hidden(byDefault []any, nets ...string) Param {
+	return Param{
+		Name: "hidden", Doc: "Widths of the hidden layers; `[]` is a linear model.", nets: nets,
+		Default: byDefault, check: widths, List: true,
+		Aliases: []string{
+			"layers", "width", "units", "hidden_size", "hidden_dim", "hidden_units",
+			"hidden_layers", "hidden_layer_sizes",
+		},
+		store: func(c *Config, v any) { c.Hidden = ints(v) },
+	}
+}
+
+func ints(checked any) []int {
+	list := []int{}
+	for _, v := range checked.([]any) {
+		list = append(list, int(v.(int64)))
+	}
+	return list
+}
+
+// Nets lists the built-in networks.
+func Nets() []string { return []string{"mlp", "cnn", "text"} }
+
+// Params lists the parameters of a network. An unknown one has those of mlp.
 func Params(net string) []Param {
+	if !slices.Contains(Nets(), net) {
+		net = "mlp"
+	}
 	return slices.DeleteFunc(slices.Clone(table), func(p Param) bool {
 		return p.nets != nil && !slices.Contains(p.nets, net)
 	})

@@ -16,13 +16,14 @@ func TestDecode(t *testing.T) {
 	}{
 		{nil, Config{
 			Net: "mlp", Epochs: 10, BatchSize: 128, LR: 1e-3, Optimizer: "adamw", Hidden: []int{128}, Precision: "tf32",
+			Schedule: "constant", Activation: "relu",
 		}},
 		{param.Set{
 			"epochs": 3.0, "batch_size": int64(7), "lr": int64(1), "optimizer": "SGD", "momentum": 0.9,
 			"weight_decay": 0.1, "hidden": []any{}, "seed": int64(-4), "precision": "fp32",
 		}, Config{
 			Net: "mlp", Epochs: 3, BatchSize: 7, LR: 1, Optimizer: "sgd", Momentum: 0.9,
-			WeightDecay: 0.1, Hidden: []int{}, Seed: -4, Precision: "fp32",
+			WeightDecay: 0.1, Hidden: []int{}, Seed: -4, Precision: "fp32", Schedule: "constant", Activation: "relu",
 		}},
 	} {
 		if got, err := Decode("mlp", c.given); err != nil || !reflect.DeepEqual(got, c.want) {

@@ -1,0 +1,76 @@
+package spec
+
+// Data says what a sweep trains on. What the file leaves out is zero.
+type Data struct {
+	// Train is "digits" for the embedded set, or else an absolute path, which
+	// need not exist. Valid is such a path.
+	Train, Valid string
+	Label, Text  string
+	Ignore       []string
+	Task         string // classification or regression
+	Split        float64
+}
+
+var dataKeys = vocabulary{
+	{name: "train"}, {"valid", []string{"validation", "val", "test", "dev"}}, {"label", []string{"target", "labels", "y"}},
+	{name: "text"}, {"ignore", []string{"drop", "exclude"}}, {name: "task"}, {"split", []string{"test_size", "valid_fraction"}},
+}
+
+func (l *loader) readData(root *node) Data {
+	const cure = "write `data: digits` or the path of your data"
+	n := root.get("data")
+	switch {
+	case n == nil:
+		l.missing(root, "data", cure)
+		return Data{}
+	case n.kind != mappingNode:
+		l.wrong(n, "data", cure)
+		return Data{}
+	}
+	if known := l.onlyKeys(n, "data", dataKeys); known && n.get("train") == nil {
+		l.fail(n.at, "data has no `train`; %s", cure)
+	}
+	var d Data
+	for _, e := range n.entries {
+		switch v := e.value; e.key {
+		case "train":
+			if d.Train, _ = l.readText(v, "data", cure); d.Train != "digits" {
+				d.Train = l.absolute(v.at, d.Train)
+			}
+		case "valid":
+			path, _ := l.readText(v, "valid", "write the path of the validation data")
+			d.Valid = l.absolute(v.at, path)
+		case "label":
+			d.Label, _ = l.readText(v, "label", "write the name of the column to predict")
+		case "text":
+			d.Text, _ = l.readText(v, "text", "write the name of the column that holds the text")
+			if l.sweep.Net != "text" && l.sweep.Net != "" {
+				l.fail(e.at, "only `net: text` reads a text column; use that, or remove `text`")
+			}
+		case "ignore":
+			d.Ignore = l.readColumns(v)
+		case "task":
+			d.Task = l.choose(v, "task", []string{"classification", "regression"})
+		case "split":
+			if d.Split, _ = realOf(v); d.Split <= 0 || d.Split >= 1 {
+				l.wrong(v, "split", "write the share of rows to validate on, between 0 and 1, such as 0.2")
+			} else if n.get("valid") != nil {
+				l.fail(e.at, "data has both `valid` and `split`; keep one")
+			}
+		}
+	}
+	return d
+}
+
+func (l *loader) readColumns(n *node) []string {
+	items := []*node{n}
+	if n.kind == listNode || n.isNull() {
+		items = n.items
+	}
+	var names []string
+	for _, item := range items {
+		name, _ := l.readText(item, "a column in ignore", "write a list of column names")
+		names = append(names, name)
+	}
+	return names
+}
