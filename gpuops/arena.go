@@ -30,6 +30,9 @@ type Matrix struct {
 // Size is the number of values in m, without padding.
 func (m Matrix) Size() int { return m.rows * m.cols }
 
+// Cols is the number of values in a row of m.
+func (m Matrix) Cols() int { return m.cols }
+
 func (m Matrix) none() bool  { return m.rows == 0 }
 func (m Matrix) stride() int { return roundUp(m.cols, 4) }
 func (m Matrix) end() int64  { return m.offset + int64(m.rows)*int64(m.stride()) }

@@ -17,8 +17,9 @@ type cpuBackend struct {
 
 // cpuScratch is working memory that ops share.
 type cpuScratch struct {
-	rows     []float32 // a gathered batch
-	gradient []float32 // one row of a gradient
+	rows      []float32 // a gathered batch
+	gradient  []float32 // one row of a gradient
+	penalised []float32 // the same with the L1 penalty
 }
 
 func (*cpuBackend) memory() (free, total int64, err error) { return 0, 0, nil }

@@ -18,7 +18,8 @@ func (CrossEntropy) name() string { return "cross_entropy" }
 func (op CrossEntropy) check(c *checker) {
 	c.batchMatrix("Logits", op.Logits, op.Logits.cols)
 	c.batch(op.Batch)
-	c.require(op.Tally >= 0 && op.Tally < len(Member{}.Tallies), "there is no tally %d", op.Tally)
+	c.require(op.Batch.Table != nil && len(op.Batch.Table.data.Labels) > 0, "the table has no labels")
+	c.tally(op.Tally)
 	if !op.Gradient.none() {
 		c.batchMatrix("Gradient", op.Gradient, op.Logits.cols)
 	}

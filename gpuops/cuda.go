@@ -90,17 +90,27 @@ type cudaTable struct {
 func (b *cudaBackend) upload(t *Table) (func(), error) {
 	var c cudaTable
 	var err error
-	if t.bytes() {
+	switch {
+	case t.bytes():
 		c.stride = roundUp(t.data.Cols, 16)
 		c.values, err = clone(&b.driver, padRows(t.data.Bytes, t.data.Cols, c.stride))
-	} else {
+	case t.tokens():
+		c.stride = roundUp(t.data.Cols, 4)
+		c.values, err = clone(&b.driver, padRows(t.data.Tokens, t.data.Cols, c.stride))
+	default:
 		c.stride = roundUp(t.data.Cols, 4)
 		c.values, err = clone(&b.driver, padRows(t.data.Floats, t.data.Cols, c.stride))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if c.labels, err = clone(&b.driver, t.data.Labels); err != nil {
+	switch {
+	case len(t.data.Labels) > 0:
+		c.labels, err = clone(&b.driver, t.data.Labels)
+	case len(t.data.Targets) > 0:
+		c.labels, err = clone(&b.driver, t.data.Targets)
+	}
+	if err != nil {
 		b.free(c.values)
 		return nil, err
 	}

@@ -36,6 +36,7 @@ type memberArgs struct {
 	Seed         uint64
 	Epoch, Steps int64
 	Optimizer    Optimizer
+	Dropout      float32
 	Tallies      [2]Tally
 	Fault        struct{ Kind, Op, Index, Size int32 }
 }
@@ -90,21 +91,23 @@ func (in Input) kernel(op Op) string {
 
 func (op Linear) cuda(b *cudaBackend, h headerArgs) kernelCall {
 	return kernelCall{op.X.kernel(op), tiles(int(h.Batch), tileLong) * tiles(op.W.rows, tileShort), struct {
-		Header     headerArgs
-		X          inputArgs
-		W, Bias, Y matrixArgs
-		Activation Activation
-		_          int32
-	}{h, op.X.args(b), op.W.args(), op.Bias.args(), op.Y.args(), op.Activation, 0}}
+		Header            headerArgs
+		X                 inputArgs
+		W, Bias, Y, Slope matrixArgs
+		Activation        Activation
+		Stream            uint32
+		Dropout           bool
+		_                 [7]byte
+	}{h, op.X.args(b), op.W.args(), op.Bias.args(), op.Y.args(), op.Slope.args(), op.Activation, op.Stream, op.Dropout, [7]byte{}}}
 }
 
 func (op LinearBackward) cuda(_ *cudaBackend, h headerArgs) kernelCall {
 	return kernelCall{op.name(), tiles(int(h.Batch), tileLong) * tiles(op.W.cols, tileShort), struct {
-		Header       headerArgs
-		DY, W, X, DX matrixArgs
-		Activation   Activation
-		_            int32
-	}{h, op.DY.args(), op.W.args(), op.X.args(), op.DX.args(), op.Activation, 0}}
+		Header              headerArgs
+		DY, W, X, Slope, DX matrixArgs
+		Activation          Activation
+		_                   int32
+	}{h, op.DY.args(), op.W.args(), op.X.args(), op.Slope.args(), op.DX.args(), op.Activation, 0}}
 }
 
 func (op LinearUpdate) cuda(b *cudaBackend, h headerArgs) kernelCall {
@@ -124,6 +127,24 @@ func (op CrossEntropy) cuda(b *cudaBackend, h headerArgs) kernelCall {
 		Logits, Gradient matrixArgs
 		Tally, _         int32
 	}{h, op.Batch.args(b), op.Logits.args(), op.Gradient.args(), int32(op.Tally), 0}}
+}
+
+func (op SquaredError) cuda(b *cudaBackend, h headerArgs) kernelCall {
+	return kernelCall{op.name(), 1, struct {
+		Header            headerArgs
+		Batch             batchArgs
+		Outputs, Gradient matrixArgs
+		Tally, _          int32
+	}{h, op.Batch.args(b), op.Outputs.args(), op.Gradient.args(), int32(op.Tally), 0}}
+}
+
+func (op Dropout) cuda(_ *cudaBackend, h headerArgs) kernelCall {
+	const blockRows = 4
+	return kernelCall{op.name(), tiles(int(h.Batch), blockRows), struct {
+		Header    headerArgs
+		X, Slope  matrixArgs
+		Stream, _ uint32
+	}{h, op.X.args(), op.Slope.args(), op.Stream, 0}}
 }
 
 func (op Uniform) cuda(_ *cudaBackend, h headerArgs) kernelCall {

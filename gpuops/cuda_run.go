@@ -110,7 +110,8 @@ func (l *lane) prepare(members []*Member, s stream) (err error) {
 	table := make([]memberArgs, laneMembers)
 	for i, m := range members {
 		table[i] = memberArgs{
-			Arena: m.Arena.block.(cudaBlock).base, Seed: m.Seed, Epoch: int64(m.Epoch), Steps: m.Steps, Optimizer: m.Optimizer,
+			Arena: m.Arena.block.(cudaBlock).base, Seed: m.Seed, Epoch: int64(m.Epoch), Steps: m.Steps,
+			Optimizer: m.Optimizer, Dropout: m.Dropout,
 		}
 	}
 	cursorBytes := 4 * int64(max(1, len(l.program.passes)))

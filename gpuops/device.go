@@ -57,6 +57,8 @@ type Member struct {
 	// Steps counts the optimizer steps taken before this call of Run.
 	Steps     int64
 	Optimizer Optimizer
+	// Dropout is the probability, less than 1, that dropout zeroes a value.
+	Dropout float32
 	// Tallies is set by Run.
 	Tallies [2]Tally
 }

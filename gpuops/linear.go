@@ -7,6 +7,10 @@ type Linear struct {
 	W, Bias    Matrix
 	Activation Activation
 	Y          Matrix
+	Slope      Matrix // optional
+	// Dropout fuses the op of that name, on Y and Slope and with this Stream.
+	Dropout bool
+	Stream  uint32
 }
 
 func (Linear) name() string { return "linear" }
@@ -17,6 +21,9 @@ func (op Linear) check(c *checker) {
 	c.matrix("Bias", op.Bias, 1, op.W.rows)
 	c.activation(op.Activation)
 	c.batchMatrix("Y", op.Y, op.W.rows)
+	if op.Dropout || !op.Slope.none() {
+		c.batchMatrix("Slope", op.Slope, op.W.rows)
+	}
 }
 
 func (op Linear) cpu(s *cpuStep) error {
@@ -28,19 +35,30 @@ func (op Linear) cpu(s *cpuStep) error {
 	for i := range s.count {
 		out := y.row(i)
 		dotRows(out, x.row(i), w)
+		if !op.Slope.none() {
+			slope := s.view(op.Slope).row(i)
+			for j, b := range bias {
+				slope[j] = op.Activation.slope(out[j] + b)
+			}
+		}
 		for j, b := range bias {
 			out[j] = op.Activation.apply(out[j] + b)
 		}
+	}
+	if op.Dropout {
+		return Dropout{op.Y, op.Slope, op.Stream}.cpu(s)
 	}
 	return nil
 }
 
 // LinearBackward takes DY, the gradient at a linear layer's output, back
 // through the layer and through the Activation that produced its input X:
-// DX = DY·W ⊙ Activation′.
+// DX = DY·W ⊙ Activation′. If there is a Slope, that is the derivative, and X
+// and Activation are not used.
 type LinearBackward struct {
 	DY, W, X   Matrix
 	Activation Activation
+	Slope      Matrix
 	DX         Matrix
 }
 
@@ -49,18 +67,28 @@ func (LinearBackward) name() string { return "linear_backward" }
 func (op LinearBackward) check(c *checker) {
 	c.matrix("W", op.W, op.W.rows, op.W.cols)
 	c.batchMatrix("DY", op.DY, op.W.rows)
-	c.batchMatrix("X", op.X, op.W.cols)
-	c.activation(op.Activation)
+	if op.Slope.none() {
+		c.batchMatrix("X", op.X, op.W.cols)
+		c.require(op.Activation == Identity || op.Activation == ReLU, "activation %d needs a Slope", op.Activation)
+	} else {
+		c.batchMatrix("Slope", op.Slope, op.W.cols)
+	}
 	c.batchMatrix("DX", op.DX, op.W.cols)
 }
 
 func (op LinearBackward) cpu(s *cpuStep) error {
-	dy, w, x, dx := s.view(op.DY), s.view(op.W), s.view(op.X), s.view(op.DX)
+	dy, w, dx := s.view(op.DY), s.view(op.W), s.view(op.DX)
 	for i := range s.count {
 		out := dx.row(i)
 		sumRows(out, w, op.W.rows, dy.row(i), 1)
-		for j, v := range x.row(i) {
-			out[j] = op.Activation.backward(v, out[j])
+		if op.Slope.none() {
+			for j, v := range s.view(op.X).row(i) {
+				out[j] = op.Activation.backward(v, out[j])
+			}
+			continue
+		}
+		for j, slope := range s.view(op.Slope).row(i) {
+			out[j] = flush(out[j] * slope)
 		}
 	}
 	return nil

@@ -98,3 +98,7 @@ func (c *checker) matrix(name string, m Matrix, rows, cols int) {
 func (c *checker) batchMatrix(name string, m Matrix, cols int) {
 	c.matrix(name, m, max(m.rows, c.pass.Batch), cols)
 }
+
+func (c *checker) tally(i int) {
+	c.require(i >= 0 && i < len(Member{}.Tallies), "there is no tally %d", i)
+}

@@ -6,12 +6,14 @@ import (
 )
 
 // Random numbers are a hash of the member's seed and some counters, so they
-// need no state, and every back end draws the same ones. random.cu mirrors this file.
+// need no state, and every back end draws the same ones. random.cuh and
+// random.cu mirror this file.
 
 // What a random number is for.
 const (
 	forUniform = iota
 	forShuffle
+	forDropout
 )
 
 // draw returns number n of the SplitMix64 sequence that starts at key.

@@ -1,40 +1,50 @@
 package gpuops
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/sweep/sweep/internal/failure"
 )
 
-// TableData is labelled rows on the host. Exactly one of Bytes and Floats is
-// set, to Cols values for each label.
+// TableData is rows on the host. Exactly one of Bytes, Floats and Tokens is set,
+// to Cols values for each row, and at most one of Labels and Targets, to one
+// value for each row.
 type TableData struct {
-	Cols   int
-	Bytes  []byte
-	Scale  float32 // what a byte is multiplied by
-	Floats []float32
-	Labels []int32
+	Cols    int
+	Bytes   []byte
+	Scale   float32 // what a byte is multiplied by
+	Floats  []float32
+	Tokens  []int32
+	Labels  []int32
+	Targets []float32
 }
 
-// Table is labelled rows on a device, shared by all runs. Bytes stay bytes.
+// Table is rows on a device, shared by all runs. Bytes stay bytes.
 type Table struct {
 	device  *Device
 	data    TableData
+	count   int // of rows
 	release func()
 }
 
 // NewTable puts data on the device. Its slices must not change until Free.
 func (d *Device) NewTable(data TableData) (*Table, error) {
-	rows, values := len(data.Labels), len(data.Bytes)+len(data.Floats)
+	values, labels := len(data.Bytes)+len(data.Floats)+len(data.Tokens), len(data.Labels)+len(data.Targets)
+	rows := values / max(data.Cols, 1)
 	switch {
 	case rows < 1 || rows > maxSide || data.Cols < 1 || data.Cols > maxSide:
 		return nil, fmt.Errorf("a table cannot have %d rows of %d values", rows, data.Cols)
-	case len(data.Bytes) > 0 && len(data.Floats) > 0:
-		return nil, fmt.Errorf("a table has both %d bytes and %d floats", len(data.Bytes), len(data.Floats))
+	case values != max(len(data.Bytes), len(data.Floats), len(data.Tokens)):
+		return nil, errors.New("a table has more than one of bytes, floats and tokens")
 	case values != rows*data.Cols:
-		return nil, fmt.Errorf("%d values do not fill a table of %d rows of %d", values, rows, data.Cols)
+		return nil, fmt.Errorf("%d values do not fill a table's rows of %d", values, data.Cols)
+	case len(data.Labels) > 0 && len(data.Targets) > 0:
+		return nil, errors.New("a table has both labels and targets")
+	case labels > 0 && labels != rows:
+		return nil, fmt.Errorf("a table has %d rows but %d labels", rows, labels)
 	}
-	t := &Table{device: d, data: data}
+	t := &Table{device: d, data: data, count: rows}
 	var err error
 	if t.release, err = d.backend.upload(t); err != nil {
 		return nil, err
@@ -50,8 +60,9 @@ func (t *Table) Free() {
 	}
 }
 
-func (t *Table) rows() int   { return len(t.data.Labels) }
-func (t *Table) bytes() bool { return len(t.data.Bytes) > 0 }
+func (t *Table) rows() int    { return t.count }
+func (t *Table) tokens() bool { return len(t.data.Tokens) > 0 }
+func (t *Table) bytes() bool  { return len(t.data.Bytes) > 0 }
 
 // Batch names the table rows of the current step: the step's stretch of the
 // indices in Order, a one-row matrix, or of 0, 1, 2… if there is no Order.
@@ -84,6 +95,7 @@ func (c *checker) batch(b Batch) {
 func (c *checker) input(in Input) {
 	if in.Batch.Table != nil {
 		c.batch(in.Batch)
+		c.require(!in.Batch.Table.tokens(), "X is tokens, not numbers")
 	} else {
 		c.batchMatrix("X", in.Matrix, in.Matrix.cols)
 	}

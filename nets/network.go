@@ -9,24 +9,28 @@ import (
 	"github.com/sweep/sweep/internal/hyper"
 )
 
-// networks builds the layers of each net. The last layer gives the logits.
-var networks = map[string]func(*builder, hyper.Config, *dataset.Set) []layer{
+var architectures = map[string]architecture{
 	"mlp": mlp,
 }
 
-// layer declares its ops. They read the layer below, or the batch if below is nil.
-type layer interface {
-	output() *signal
-	forward(batch gpuops.Batch, below *signal) []gpuops.Op
-	// backward sets below's gradient from the output's, then updates the layer.
-	backward(batch gpuops.Batch, below *signal) []gpuops.Op
+// architecture is a kind of net: what comes before the head.
+type architecture struct {
+	// check says, in words for users, why the net cannot train on the data. It
+	// must not look at the rows.
+	check func(hyper.Config, *dataset.Set) error
+	// trunk is nil if the head reads the data. It is called only after check.
+	trunk func(*builder, hyper.Config, *dataset.Set) stage
 }
 
-// signal is a layer's output for the rows of a step.
-type signal struct {
-	value      gpuops.Matrix
-	activation gpuops.Activation // what produced value
-	gradient   gpuops.Matrix     // of the loss, before the activation
+// stage is a trunk or the head.
+type stage interface {
+	// output of a trunk comes from builder.signal with the run's activation.
+	output() *signal
+	// forward sets the output's value and, in training, its slope if it has one.
+	// Dropout may change both afterwards.
+	forward(batch gpuops.Batch, training bool) []gpuops.Op
+	// backward starts from the output's gradient and updates the parameters.
+	backward(batch gpuops.Batch) []gpuops.Op
 }
 
 // validBatch is the number of rows in a validation step: enough to fill a card
@@ -39,68 +43,42 @@ const (
 	validTally
 )
 
-// builder gives layers their place in a run's arena.
-type builder struct {
-	layout                 gpuops.Layout
-	trainBatch, validBatch int
-	params                 []gpuops.Param
-	initOps                []gpuops.Op
-}
-
-// param adds a trained matrix that starts uniform in ±bound.
-func (b *builder) param(rows, cols int, bound float64) gpuops.Param {
-	p := b.layout.Param(rows, cols)
-	b.initOps = append(b.initOps, gpuops.Uniform{Y: p.Value, Bound: float32(bound), Stream: uint32(len(b.params))})
-	b.params = append(b.params, p)
-	return p
-}
-
-func (b *builder) signal(width int, activation gpuops.Activation) signal {
-	return signal{
-		value:      b.layout.Matrix(max(b.trainBatch, b.validBatch), width),
-		activation: activation,
-		gradient:   b.layout.Matrix(b.trainBatch, width),
-	}
-}
-
 // network is the arena and ops of a run, apart from any device.
 type network struct {
 	builder
 	data   *dataset.Set
-	layers []layer
+	stages []stage
 	order  gpuops.Matrix
 }
 
 func newNetwork(cfg hyper.Config, data *dataset.Set) (*network, error) {
-	build, ok := networks[cfg.Net]
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("unknown net %q", cfg.Net)
-	case cfg.BatchSize < 1:
-		return nil, fmt.Errorf("batch_size is %d; it must be at least 1", cfg.BatchSize)
-	case slices.ContainsFunc(cfg.Hidden, func(width int) bool { return width < 1 }):
-		return nil, fmt.Errorf("hidden is %v; each width must be at least 1", cfg.Hidden)
+	if err := Check(cfg, data); err != nil {
+		return nil, err
 	}
 	n := &network{data: data}
-	n.trainBatch, n.validBatch = min(cfg.BatchSize, data.Train.Rows), min(validBatch, data.Valid.Rows)
-	n.layers = build(&n.builder, cfg, data)
-	n.order = n.layout.Matrix(1, data.Train.Rows)
+	trainRows := max(data.Train.Rows, 1) // a set for prediction has none
+	n.trainBatch, n.validBatch = min(cfg.BatchSize, trainRows), min(validBatch, max(data.Valid.Rows, 1))
+	n.activation, n.dropout = activations[cfg.Activation], cfg.Dropout > 0
+	var features *signal
+	if build := architectures[cfg.Net].trunk; build != nil {
+		trunk := build(&n.builder, cfg, data)
+		n.stages, features = []stage{trunk}, trunk.output()
+	}
+	n.stages = append(n.stages, newHead(&n.builder, features, cfg.Hidden, data))
+	n.order = n.layout.Matrix(1, trainRows)
 	return n, nil
 }
 
 // epoch declares an epoch: shuffle, train, validate.
 func (n *network) epoch(train, valid *gpuops.Table) []gpuops.Pass {
-	logits := n.layers[len(n.layers)-1].output()
-
 	batch := gpuops.Batch{Table: train, Order: n.order}
-	training := append(n.forward(batch),
-		gpuops.CrossEntropy{Logits: logits.value, Batch: batch, Tally: trainTally, Gradient: logits.gradient})
-	for i, l := range slices.Backward(n.layers) {
-		training = append(training, l.backward(batch, n.below(i))...)
+	training := append(n.forward(batch, true), n.loss(batch, trainTally, n.output().gradient))
+	for _, s := range slices.Backward(n.stages) {
+		training = append(training, s.backward(batch)...)
 	}
 
 	batch = gpuops.Batch{Table: valid}
-	validation := append(n.forward(batch), gpuops.CrossEntropy{Logits: logits.value, Batch: batch, Tally: validTally})
+	validation := append(n.forward(batch, false), n.loss(batch, validTally, gpuops.Matrix{}))
 
 	return []gpuops.Pass{
 		gpuops.Once(gpuops.Shuffle{Order: n.order}),
@@ -114,27 +92,66 @@ func (n *network) steps() int {
 	return gpuops.Pass{Rows: n.data.Train.Rows, Batch: n.trainBatch}.Steps()
 }
 
-func (n *network) forward(batch gpuops.Batch) []gpuops.Op {
+func (n *network) output() *signal { return n.stages[len(n.stages)-1].output() }
+
+func (n *network) forward(batch gpuops.Batch, training bool) []gpuops.Op {
 	var ops []gpuops.Op
-	for i, l := range n.layers {
-		ops = append(ops, l.forward(batch, n.below(i))...)
+	for _, s := range n.stages {
+		ops = append(ops, s.forward(batch, training)...)
 	}
 	return ops
 }
 
-func (n *network) below(i int) *signal {
-	if i == 0 {
-		return nil
+func (n *network) loss(batch gpuops.Batch, tally int, gradient gpuops.Matrix) gpuops.Op {
+	if n.data.Classes == 0 {
+		return gpuops.SquaredError{Outputs: n.output().value, Batch: batch, Tally: tally, Gradient: gradient}
 	}
-	return n.layers[i-1].output()
+	return gpuops.CrossEntropy{Logits: n.output().value, Batch: batch, Tally: tally, Gradient: gradient}
 }
 
 // Footprint is an upper bound on the device bytes that a run of cfg needs,
-// besides the data. It is 0 for a cfg that Trainer.Add refuses as invalid.
+// besides the data. It is 0 for a cfg that Check refuses.
 func Footprint(cfg hyper.Config, data *dataset.Set) int64 {
 	n, err := newNetwork(cfg, data)
 	if err != nil {
 		return 0
 	}
 	return n.layout.Bytes()
+}
+
+// Work is a rough cost of one epoch of cfg, to compare with other runs'. It is
+// 0 for a cfg that Check refuses.
+func Work(cfg hyper.Config, data *dataset.Set) float64 {
+	// What a card spends, in multiplications, on streaming a weight and its
+	// moments through memory, and on a step of even the smallest net.
+	const perWeight, perStep = 100, 1e7
+	n, err := newNetwork(cfg, data)
+	if err != nil {
+		return 0
+	}
+	step := perStep
+	for _, p := range n.params {
+		weights := 1.0
+		for _, side := range p.shape {
+			weights *= float64(side)
+		}
+		step += perWeight * weights
+	}
+	// A training row is multiplied forward, backward and for the update.
+	return n.products*float64(3*data.Train.Rows+data.Valid.Rows) + step*float64(n.steps())
+}
+
+// Shape is equal for runs that go in one pack. It holds everything but the
+// members' own settings, so a new parameter cannot put unlike runs together.
+func Shape(cfg hyper.Config) string {
+	cfg.Epochs, cfg.Patience, cfg.Seed = 0, 0, 0
+	cfg.Optimizer, cfg.LR, cfg.Momentum, cfg.WeightDecay, cfg.L1 = "", 0, 0, 0, 0
+	cfg.Schedule, cfg.Warmup = "", 0
+	if cfg.Dropout > 0 {
+		cfg.Dropout = 1
+	}
+	if cfg.Activation == "" {
+		cfg.Activation = "relu"
+	}
+	return fmt.Sprint(cfg)
 }

@@ -9,7 +9,7 @@ package nets
 import (
 	"errors"
 	"fmt"
-	"reflect"
+	"math"
 
 	"github.com/sweep/sweep/gpuops"
 	"github.com/sweep/sweep/internal/dataset"
@@ -17,7 +17,9 @@ import (
 )
 
 // Metrics is what an epoch measured: train_loss (the mean over the rows, each
-// as it was met), val_loss and val_accuracy. A diverged run's losses are NaN or infinite.
+// as it was met), val_loss, and val_accuracy or val_rmse. A regression's losses
+// are of the standardised targets, and val_rmse is in the label's own units. A
+// diverged run's losses are NaN or infinite.
 type Metrics map[string]float64
 
 // Trainer holds a data set on a device and trains runs on it.
@@ -25,34 +27,29 @@ type Trainer struct {
 	device       *gpuops.Device
 	data         *dataset.Set
 	train, valid *gpuops.Table
-	shapes       map[*shape]bool
+	shapes       map[string]*shape // by Shape
 }
 
 // shape is what the runs of a pack share. It lives as long as one of them.
 type shape struct {
 	*network
-	precision         gpuops.Precision
+	key               string
 	initialise, epoch *gpuops.Program
 	runs              int
 }
 
 // NewTrainer puts data on dev, until the trainer or the device is closed.
 func NewTrainer(dev *gpuops.Device, data *dataset.Set) (*Trainer, error) {
-	upload := func(p dataset.Part) (*gpuops.Table, error) {
-		return dev.NewTable(gpuops.TableData{
-			Cols: data.Features(), Bytes: p.Bytes, Scale: data.Scale, Floats: p.Floats, Labels: p.Labels,
-		})
-	}
-	train, err := upload(data.Train)
+	train, err := dev.NewTable(tableData(data, data.Train))
 	if err != nil {
 		return nil, fmt.Errorf("loading the training rows: %w", err)
 	}
-	valid, err := upload(data.Valid)
+	valid, err := dev.NewTable(tableData(data, data.Valid))
 	if err != nil {
 		train.Free()
 		return nil, fmt.Errorf("loading the validation rows: %w", err)
 	}
-	return &Trainer{dev, data, train, valid, map[*shape]bool{}}, nil
+	return &Trainer{dev, data, train, valid, map[string]*shape{}}, nil
 }
 
 // Close takes the data off the device. Close the runs first.
@@ -61,22 +58,16 @@ func (t *Trainer) Close() {
 	t.valid.Free()
 }
 
-var (
-	methods    = map[string]gpuops.Method{"adamw": gpuops.AdamW, "adam": gpuops.Adam, "sgd": gpuops.SGD}
-	precisions = map[string]gpuops.Precision{"tf32": gpuops.TF32, "fp32": gpuops.FP32}
-)
+func tableData(data *dataset.Set, p dataset.Part) gpuops.TableData {
+	return gpuops.TableData{
+		Cols: data.Features(), Bytes: p.Bytes, Scale: data.Scale, Floats: p.Floats, Tokens: p.Tokens,
+		Labels: p.Labels, Targets: p.Targets,
+	}
+}
 
 // Add allocates a run and draws its first weights. After an out_of_memory
 // failure the trainer and its other runs are still usable.
 func (t *Trainer) Add(cfg hyper.Config) (*Run, error) {
-	method, ok := methods[cfg.Optimizer]
-	if !ok {
-		return nil, fmt.Errorf("unknown optimizer %q", cfg.Optimizer)
-	}
-	precision, ok := precisions[cfg.Precision]
-	if !ok {
-		return nil, fmt.Errorf("unknown precision %q", cfg.Precision)
-	}
 	net, err := newNetwork(cfg, t.data)
 	if err != nil {
 		return nil, err
@@ -85,18 +76,13 @@ func (t *Trainer) Add(cfg hyper.Config) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := t.join(net, precision)
+	s, err := t.join(net, cfg)
 	if err != nil {
 		arena.Free()
 		return nil, err
 	}
-	r := &Run{trainer: t, shape: s, member: gpuops.Member{
-		Arena: arena,
-		Seed:  uint64(cfg.Seed),
-		Optimizer: gpuops.Optimizer{
-			Method: method, LR: float32(cfg.LR), Momentum: float32(cfg.Momentum), WeightDecay: float32(cfg.WeightDecay),
-		},
-	}}
+	r := &Run{trainer: t, shape: s, member: newMember(cfg, net.steps())}
+	r.member.Arena = arena
 	if err := t.device.Run(gpuops.Pack{Program: s.initialise, Members: []*gpuops.Member{&r.member}}); err != nil {
 		r.Close()
 		return nil, err
@@ -104,14 +90,12 @@ func (t *Trainer) Add(cfg hyper.Config) (*Run, error) {
 	return r, nil
 }
 
-// join returns the shape of net, counting one more run in it. Networks are
-// compared whole, so a new parameter cannot put unlike runs in one pack.
-func (t *Trainer) join(net *network, precision gpuops.Precision) (*shape, error) {
-	for s := range t.shapes {
-		if s.precision == precision && reflect.DeepEqual(s.network, net) {
-			s.runs++
-			return s, nil
-		}
+// join returns the shape of cfg, counting one more run in it. net serves if it is the first.
+func (t *Trainer) join(net *network, cfg hyper.Config) (*shape, error) {
+	key, precision := Shape(cfg), precisions[cfg.Precision]
+	if s, ok := t.shapes[key]; ok {
+		s.runs++
+		return s, nil
 	}
 	initialise, err := t.device.Compile(precision, gpuops.Once(net.initOps...))
 	if err != nil {
@@ -122,8 +106,8 @@ func (t *Trainer) join(net *network, precision gpuops.Precision) (*shape, error)
 		initialise.Close()
 		return nil, err
 	}
-	s := &shape{net, precision, initialise, epoch, 1}
-	t.shapes[s] = true
+	s := &shape{net, key, initialise, epoch, 1}
+	t.shapes[key] = s
 	return s, nil
 }
 
@@ -131,7 +115,7 @@ func (t *Trainer) leave(s *shape) {
 	if s.runs--; s.runs == 0 {
 		s.initialise.Close()
 		s.epoch.Close()
-		delete(t.shapes, s)
+		delete(t.shapes, s.key)
 	}
 }
 
@@ -159,12 +143,17 @@ func (t *Trainer) Epoch(runs []*Run) ([]Metrics, error) {
 	metrics := make([]Metrics, len(runs))
 	for i, r := range runs {
 		r.setEpochs(r.Epochs() + 1)
-		train, valid := r.member.Tallies[trainTally], r.member.Tallies[validTally]
-		metrics[i] = Metrics{
-			"train_loss":   train.Loss / float64(t.data.Train.Rows),
-			"val_loss":     valid.Loss / float64(t.data.Valid.Rows),
-			"val_accuracy": valid.Correct / float64(t.data.Valid.Rows),
-		}
+		metrics[i] = t.metrics(r.member.Tallies[trainTally], r.member.Tallies[validTally])
 	}
 	return metrics, nil
+}
+
+func (t *Trainer) metrics(train, valid gpuops.Tally) Metrics {
+	m := Metrics{"train_loss": train.Loss / float64(t.data.Train.Rows), "val_loss": valid.Loss / float64(t.data.Valid.Rows)}
+	if t.data.Classes == 0 {
+		m["val_rmse"] = math.Sqrt(m["val_loss"]) * t.data.TargetScale
+	} else {
+		m["val_accuracy"] = valid.Correct / float64(t.data.Valid.Rows)
+	}
+	return m
 }

@@ -1,6 +1,7 @@
 // Softmax cross-entropy, as in cross_entropy.go.
 
 #include "table.cuh"
+#include "tally.cuh"
 
 struct CrossEntropyArgs {
   Header header;
@@ -9,25 +10,6 @@ struct CrossEntropyArgs {
   int tally;
   int unused;
 };
-
-// block_sum returns the sum of every thread's value to thread 0, added in a fixed order.
-DEVICE float2 block_sum(float2 value) {
-  constexpr int kFan = 16;
-  static_assert(kFan * kFan == kThreads, "two levels");
-  __shared__ float2 partial[kThreads];
-#pragma unroll 1
-  for (unsigned gap = kFan; gap > 0; gap /= kFan) {
-    if (threadIdx.x < gap * kFan) partial[threadIdx.x] = value;
-    __syncthreads();
-    if (threadIdx.x >= gap) continue;
-#pragma unroll
-    for (int i = 1; i < kFan; i++) {
-      value.x += partial[threadIdx.x + i * gap].x;
-      value.y += partial[threadIdx.x + i * gap].y;
-    }
-  }
-  return value;
-}
 
 // for_each_logit calls f(j, logits[j]) for each class, in order.
 template <class F>
@@ -74,9 +56,5 @@ KERNEL(cross_entropy, 2, CrossEntropyArgs) {
       store_quad(s.at(op.gradient, row, col), q.padded(classes - col));
     }
   }
-  loss_and_correct = block_sum(loss_and_correct);
-  if (threadIdx.x == 0) {
-    s.member->tallies[op.tally].loss += loss_and_correct.x;
-    s.member->tallies[op.tally].correct += loss_and_correct.y;
-  }
+  add_to_tally(s, op.tally, loss_and_correct);
 }

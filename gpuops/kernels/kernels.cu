@@ -4,8 +4,10 @@
 #include "intrinsics.cuh"
 
 #include "cross_entropy.cu"
+#include "dropout.cu"
 #include "linear.cu"
 #include "random.cu"
+#include "squared_error.cu"
 
 // advance moves a pass's cursor on by offset, at the end of a graph of steps.
 KERNEL(advance, 1, void) {

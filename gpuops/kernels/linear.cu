@@ -1,6 +1,7 @@
 // The three products of a linear layer, as in linear.go.
 
 #include "activation.cuh"
+#include "dropout.cuh"
 #include "gemm.cuh"
 #include "optimizer.cuh"
 #include "table.cuh"
@@ -15,9 +16,10 @@ constexpr int kDepthFor = sizeof(T) == 1 ? 32 : 16;
 struct LinearArgs {
   Header header;
   Input x;
-  Matrix w, bias, y;
+  Matrix w, bias, y, slope;
   Activation activation;
-  int unused;
+  unsigned stream;
+  bool dropout;
 };
 
 template <class T>
@@ -40,13 +42,36 @@ DEVICE void linear_tile(const LinearArgs& op, const Step& s) {
   const Activation activation = op.activation;
   const float scale = op.x.batch.scale;
   const Quad bias = load_quad(s.at(op.bias, 0, col));
+  const Matrix slopes = op.slope;
+  const auto for_each_quad = [&](auto finish) {
 #pragma unroll 1
-  for (int i = 0; i < product.kQuads && top + product.row(i) < s.count; i++) {
-    Quad q = product.quad(i);
+    for (int i = 0; i < product.kQuads && top + product.row(i) < s.count; i++) {
+      const int row = top + product.row(i);
+      Quad q = product.quad(i);
 #pragma unroll
-    for (int j = 0; j < 4; j++) q.v[j] = activate(activation, q.v[j] * scale + bias.v[j]);
-    store_quad(s.at(y, top + product.row(i), col), q.padded(y.cols - col));
+      for (int j = 0; j < 4; j++) q.v[j] = q.v[j] * scale + bias.v[j];
+      finish(row, q);
+      store_quad(s.at(y, row, col), q.padded(y.cols - col));
+    }
+  };
+  if (activation <= kReLU && !slopes.rows) {
+    return for_each_quad([&](int, Quad& q) {
+#pragma unroll
+      for (int j = 0; j < 4; j++) q.v[j] = rectify(activation, q.v[j]);
+    });
   }
+  const bool dropout = op.dropout;
+  const DropoutMask mask(s, op.stream);
+  for_each_quad([&](int row, Quad& q) {
+    Quad slope;
+#pragma unroll
+    for (int j = 0; j < 4; j++) {
+      slope.v[j] = activation_slope(activation, q.v[j]);
+      q.v[j] = activate(activation, q.v[j]);
+    }
+    if (dropout) mask.apply(row, col, q, slope);
+    if (slopes.rows) store_quad(s.at(slopes, row, col), slope.padded(y.cols - col));
+  });
 }
 
 KERNEL(linear, 2, LinearArgs) { linear_tile<float>(*args, Step(args->header, members, cursor, offset)); }
@@ -57,7 +82,7 @@ KERNEL(linear_bytes, 2, LinearArgs) {
 
 struct LinearBackwardArgs {
   Header header;
-  Matrix dy, w, x, dx;
+  Matrix dy, w, x, slope, dx;
   Activation activation;
   int unused;
 };
@@ -78,19 +103,22 @@ KERNEL(linear_backward, 2, LinearBackwardArgs) {
 
   const int col = left + product.col();
   if (col >= w.cols) return;
-  const Matrix x = args->x, dx = args->dx;
+  const bool sloped = args->slope.rows;
+  const Matrix x = sloped ? args->slope : args->x, dx = args->dx;
   const Activation activation = args->activation;
-  Quad outputs[product.kQuads];
+  Quad saved[product.kQuads];
 #pragma unroll
   for (int i = 0; i < product.kQuads; i++) {
-    outputs[i] = load_quad(s.at(x, min(top + product.row(i), s.count - 1), col));
+    saved[i] = load_quad(s.at(x, min(top + product.row(i), s.count - 1), col));
   }
 #pragma unroll
   for (int i = 0; i < product.kQuads; i++) {
     if (top + product.row(i) >= s.count) break;
     Quad q = product.quad(i);
 #pragma unroll
-    for (int j = 0; j < 4; j++) q.v[j] = activate_backward(activation, outputs[i].v[j], q.v[j]);
+    for (int j = 0; j < 4; j++) {
+      q.v[j] = sloped ? saved[i].v[j] * q.v[j] : activate_backward(activation, saved[i].v[j], q.v[j]);
+    }
     store_quad(s.at(dx, top + product.row(i), col), q.padded(dx.cols - col));
   }
 }

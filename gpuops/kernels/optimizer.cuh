@@ -3,11 +3,21 @@
 
 #include "step.cuh"
 
-enum Method { kAdamW, kAdam, kSGD };
+enum Method { kAdamW, kAdam, kSGD, kRprop };
 
 struct Param {
   Matrix value, m, v;
 };
+
+DEVICE float sign(float x) { return x > 0 ? 1.f : x < 0 ? -1.f : 0.f; }
+
+// scheduled_rate is the learning rate after so many steps.
+DEVICE float scheduled_rate(const Member& o, float steps) {
+  if (steps < o.warmup_steps) return o.lr * fminf(1, (steps + 1) / o.warmup_steps);
+  if (o.cosine_end == 0) return o.lr;
+  if (steps >= o.cosine_end) return 0;
+  return o.lr * (0.5f + 0.5f * cospif((steps - o.warmup_steps) / (o.cosine_end - o.warmup_steps)));
+}
 
 // UpdateRule is the member's optimizer at one step, for one parameter. Loading
 // is apart from updating so that a thread can have many loads in flight.
@@ -20,12 +30,15 @@ class UpdateRule {
   DEVICE UpdateRule(const Step& s, const Param& p)
       : w_(s.at(p.value)), m_(s.at(p.m)), v_(s.at(p.v)), stride_(p.value.stride()) {
     const Member& o = *s.member;
-    const float t = o.steps + s.number + 1;
-    adam_ = o.method != kSGD;
+    const float steps = o.steps + s.number, t = steps + 1;
+    adam_ = o.method <= kAdam;
+    rprop_ = o.method == kRprop;
+    const float rate = scheduled_rate(o, rprop_ ? 0 : steps);
     momentum_ = o.momentum;
+    l1_ = o.l1;
     l2_ = o.method == kAdamW ? 0 : o.weight_decay;
-    keep_ = o.method == kAdamW ? 1 - o.lr * o.weight_decay : 1;
-    rate_ = adam_ ? o.lr / -expm1f(t * kLogBeta1) : o.lr;
+    keep_ = o.method == kAdamW ? 1 - rate * o.weight_decay : 1;
+    rate_ = adam_ ? rate / -expm1f(t * kLogBeta1) : rate;
     unbias_ = 1 / sqrtf(-expm1f(t * kLogBeta2));
   }
 
@@ -33,33 +46,52 @@ class UpdateRule {
     const int64 at = int64(row) * stride_ + col;
     State s = {load_quad(w_ + at), {}, {}};
     if (has_m()) s.m = load_quad(m_ + at);
-    if (adam_) s.v = load_quad(v_ + at);
+    if (has_v()) s.v = load_quad(v_ + at);
     return s;
   }
 
-  DEVICE void update(int row, int col, State s, const Quad& gradient) const {
+  DEVICE void update(int row, int col, State s, Quad gradient) const {
+    if (l1_ != 0) {
 #pragma unroll
-    for (int i = 0; i < 4; i++) {
-      float &w = s.w.v[i], &m = s.m.v[i], &v = s.v.v[i];
-      const float g = gradient.v[i] + l2_ * w;
-      m = adam_ ? 0.9f * m + 0.1f * g : momentum_ * m + g;
-      v = 0.999f * v + 0.001f * g * g;
-      w = w * keep_ - rate_ * (adam_ ? __fdividef(m, sqrtf(v) * unbias_ + 1e-8f) : m);
+      for (int i = 0; i < 4; i++) gradient.v[i] += l1_ * sign(s.w.v[i]);
+    }
+    if (rprop_) {
+#pragma unroll
+      for (int i = 0; i < 4; i++) rprop(gradient.v[i] + l2_ * s.w.v[i], s.w.v[i], s.m.v[i], s.v.v[i]);
+    } else {
+#pragma unroll
+      for (int i = 0; i < 4; i++) descend(gradient.v[i] + l2_ * s.w.v[i], s.w.v[i], s.m.v[i], s.v.v[i]);
     }
     const int64 at = int64(row) * stride_ + col;
     store_quad(w_ + at, s.w);
     if (has_m()) store_quad(m_ + at, s.m);
-    if (adam_) store_quad(v_ + at, s.v);
+    if (has_v()) store_quad(v_ + at, s.v);
   }
 
  private:
   static constexpr float kLogBeta1 = -0.10536051565782628f;    // log 0.9
   static constexpr float kLogBeta2 = -0.0010005003335835344f;  // log 0.999
 
-  DEVICE bool has_m() const { return adam_ || momentum_ != 0; }
+  DEVICE bool has_m() const { return has_v() || momentum_ != 0; }
+  DEVICE bool has_v() const { return adam_ || rprop_; }
+
+  // descend is Adam or SGD.
+  DEVICE void descend(float g, float& w, float& m, float& v) const {
+    m = adam_ ? 0.9f * m + 0.1f * g : momentum_ * m + g;
+    v = 0.999f * v + 0.001f * g * g;
+    w = w * keep_ - rate_ * (adam_ ? __fdividef(m, sqrtf(v) * unbias_ + 1e-8f) : m);
+  }
+
+  DEVICE void rprop(float g, float& w, float& last, float& size) const {
+    const float agreement = sign(g) * sign(last);
+    const float next = (size == 0 ? rate_ : size) * (agreement > 0 ? 1.2f : agreement < 0 ? 0.5f : 1);
+    size = g == 0 ? size : fminf(fmaxf(next, 1e-6f), 50);
+    last = agreement < 0 ? 0 : g;
+    w -= sign(last) * size;
+  }
 
   float *w_, *m_, *v_;
   int stride_;
-  bool adam_;
-  float momentum_, l2_, keep_, rate_, unbias_;
+  bool adam_, rprop_;
+  float momentum_, l1_, l2_, keep_, rate_, unbias_;
 };

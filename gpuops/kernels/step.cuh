@@ -25,11 +25,12 @@ struct Member {
   uint64 seed;
   int64 epoch, steps;
   int method;
-  float lr, momentum, weight_decay;
+  float lr, momentum, weight_decay, l1, warmup_steps, cosine_end;
+  float dropout;
   Tally tallies[2];
   Fault fault;
 };
-static_assert(sizeof(Member) == 96, "see cuda_args.go");
+static_assert(sizeof(Member) == 112, "see cuda_args.go");
 
 // Header starts every op.
 struct Header {

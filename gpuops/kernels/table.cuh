@@ -5,8 +5,8 @@
 
 // Batch names the table rows of a step. It has no values if there is no table.
 struct Batch {
-  const void* values;
-  const int* labels;
+  const void* values;  // bytes, floats or int tokens
+  const int* labels;   // or a regression's float targets
   Matrix order;
   int rows;
   int stride;   // in values; a row is padded with zeros to a multiple of 16 bytes

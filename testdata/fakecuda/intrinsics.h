@@ -43,6 +43,7 @@ To bit_cast(From from) {
 
 inline float __uint_as_float(unsigned x) { return bit_cast<float>(x); }
 inline unsigned __float_as_uint(float x) { return bit_cast<unsigned>(x); }
+inline float cospif(float x) { return cos(M_PI * x); }
 inline float __fdividef(float x, float y) { return x / y; }
 
 inline unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {

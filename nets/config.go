@@ -1,0 +1,60 @@
+package nets
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sweep/sweep/gpuops"
+	"github.com/sweep/sweep/internal/dataset"
+	"github.com/sweep/sweep/internal/hyper"
+)
+
+var (
+	activations = map[string]gpuops.Activation{"": gpuops.ReLU, "relu": gpuops.ReLU, "gelu": gpuops.GELU, "tanh": gpuops.Tanh}
+	methods     = map[string]gpuops.Method{"adamw": gpuops.AdamW, "adam": gpuops.Adam, "sgd": gpuops.SGD, "rprop": gpuops.Rprop}
+	precisions  = map[string]gpuops.Precision{"tf32": gpuops.TF32, "fp32": gpuops.FP32}
+)
+
+func has[V any](m map[string]V, name string) bool {
+	_, ok := m[name]
+	return ok
+}
+
+// Check says, in words for users, why a run of cfg cannot train on data. It
+// looks only at the data's shape and kind.
+func Check(cfg hyper.Config, data *dataset.Set) error {
+	switch {
+	case !has(architectures, cfg.Net):
+		return fmt.Errorf("unknown net %q", cfg.Net)
+	case !has(activations, cfg.Activation):
+		return fmt.Errorf("unknown activation %q", cfg.Activation)
+	case !has(methods, cfg.Optimizer):
+		return fmt.Errorf("unknown optimizer %q", cfg.Optimizer)
+	case !has(precisions, cfg.Precision):
+		return fmt.Errorf("unknown precision %q", cfg.Precision)
+	case !slices.Contains([]string{"", "constant", "cosine"}, cfg.Schedule):
+		return fmt.Errorf("unknown schedule %q", cfg.Schedule)
+	case cfg.Schedule == "cosine" && cfg.Epochs < 1:
+		return fmt.Errorf("epochs is %d; a cosine schedule needs at least 1", cfg.Epochs)
+	case cfg.BatchSize < 1:
+		return fmt.Errorf("batch_size is %d; it must be at least 1", cfg.BatchSize)
+	case !(cfg.Dropout >= 0 && float32(cfg.Dropout) < 1):
+		return fmt.Errorf("dropout is %v; it must be at least 0 and less than 1", cfg.Dropout)
+	case slices.ContainsFunc(cfg.Hidden, func(width int) bool { return width < 1 }):
+		return fmt.Errorf("hidden is %v; each width must be at least 1", cfg.Hidden)
+	}
+	return architectures[cfg.Net].check(cfg, data)
+}
+
+// newMember returns the settings that a run does not share with its pack.
+func newMember(cfg hyper.Config, stepsPerEpoch int) gpuops.Member {
+	o := gpuops.Optimizer{
+		Method: methods[cfg.Optimizer], LR: float32(cfg.LR), Momentum: float32(cfg.Momentum),
+		WeightDecay: float32(cfg.WeightDecay), L1: float32(cfg.L1),
+		WarmupSteps: float32(cfg.Warmup * float64(stepsPerEpoch)),
+	}
+	if cfg.Schedule == "cosine" {
+		o.CosineEnd = float32(float64(cfg.Epochs) * float64(stepsPerEpoch))
+	}
+	return gpuops.Member{Seed: uint64(cfg.Seed), Optimizer: o, Dropout: float32(cfg.Dropout)}
+}
