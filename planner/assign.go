@@ -32,12 +32,15 @@ func (p *Planner) Plan() {
 
 // rank orders slots for Plan. Open claims go first, so that they are kept. Then
 // idle slots, so that runs spread over the cards before they share one, and of
-// those the ones that are ready.
+// those the ones that are ready. A suspect comes after the others, so that it
+// cannot keep the only place that MaxSlots allows.
 func (s *slot) rank() int {
 	switch {
 	case s.ticket != 0:
 		return 0
 	case len(s.running) > 0:
+		return 4
+	case s.suspicion >= s.threshold():
 		return 3
 	case s.holding:
 		return 1
@@ -146,7 +149,7 @@ func (p *Planner) suits(b *batch, s *slot) bool {
 	switch {
 	case p.taken < b.after && p.fresh() > 0:
 		return false
-	case r.probing != nil:
+	case r.probing != nil && len(b.runs) == 1:
 		return s.vouchesFor(r.probing)
 	case !large(s) && p.anyUsable(large):
 		return false

@@ -27,6 +27,12 @@ func (r *record) threshold() int {
 	return 2 << min(r.cleared, 10)
 }
 
+// suspected reports whether a card is to be tested. One that has never worked gets
+// a second and third test before the sweep ends: the first may have had a bad run.
+func (p *Planner) suspected(s *slot) bool {
+	return s.suspicion >= s.threshold() || !s.proven && s.cleared > 0 && s.cleared < 3 && p.fresh() == 0
+}
+
 // vouchesFor reports whether a run's success on s would speak against the suspect.
 func (s *slot) vouchesFor(suspect *slot) bool { return s != suspect && s.proven && s.suspicion == 0 }
 
@@ -39,7 +45,7 @@ func (r *run) endProbe() {
 // suspect notes that r failed on s.
 func (p *Planner) suspect(s *slot, r *run, why *failure.Failure) {
 	switch {
-	case s.CPU || r.cleared || slices.Contains(s.streak, r):
+	case s.CPU || r.cleared || r.probing == nil && slices.Contains(s.streak, r):
 	case r.probing != nil:
 		r.cleared, r.probing.suspicion = true, 0
 		r.probing.cleared++
@@ -64,7 +70,7 @@ func (p *Planner) acquit(s *slot, r *run) {
 	r.endProbe()
 	s.proven, s.streak, s.suspicion = true, nil, 0
 	for _, bad := range r.failedOn {
-		if !r.cleared && bad.suspicion >= bad.threshold() && slices.Contains(bad.streak, r) {
+		if !r.cleared && p.suspected(bad) && slices.Contains(bad.streak, r) {
 			why := *r.why
 			why.Message = "it fails runs that succeed on other cards: " + why.Message
 			p.retire(bad, why.WithHint("check the card with `sweep doctor`, nvidia-smi -q and dmesg"))
@@ -84,7 +90,7 @@ func (p *Planner) convictWithoutWitness(s *slot) {
 // card is left to carry out.
 func (p *Planner) reviewCards() {
 	for _, s := range p.slots {
-		if s.probe == nil && (s.retired || s.suspicion < s.threshold()) {
+		if s.probe == nil && (s.retired || !p.suspected(s)) {
 			continue
 		}
 		possible := !p.halted && p.anyUsable(func(o *slot) bool { return o.vouchesFor(s) })

@@ -58,6 +58,17 @@ func (p *Planner) Cancel(id string) {
 	p.special = slices.DeleteFunc(p.special, func(b *batch) bool { return len(b.runs) == 0 })
 }
 
+// CancelAll halts, and takes every run that is not under way out of the plan.
+func (p *Planner) CancelAll() {
+	p.halted, p.special, p.queue = true, nil, queue{}
+	for _, s := range p.slots {
+		s.streak = nil
+		if s.probe != nil {
+			s.probe.endProbe()
+		}
+	}
+}
+
 // Progressed reports that a run has got further than ever before.
 func (p *Planner) Progressed(slot int, run string) { p.slots[slot].running[run].kills = 0 }
 
@@ -80,6 +91,11 @@ func (p *Planner) Failed(slotID int, id string, why *failure.Failure) {
 	case why.Kind == failure.Hardware && !s.CPU:
 		p.requeue(r)
 		p.retire(s, why)
+	case why.Kind == failure.Timeout:
+		// It says nothing of the card: another try goes on from a checkpoint.
+		r.endProbe()
+		r.failures, r.why = r.failures+1, why
+		p.retryOrFail(r, nil)
 	case why.Kind == failure.HostLimit:
 		p.hostFailed(s, r, why)
 	case why.Kind == failure.OutOfMemory && r.shared && !p.opts.Packs:
@@ -117,7 +133,7 @@ func (p *Planner) retryOrFail(r *run, failedOn *slot) {
 	r.failed = true
 	p.emit(Action{Verb: Fail, Runs: []string{r.ID}})
 	alive := slices.ContainsFunc(p.first, func(r *run) bool { return !r.failed })
-	if len(p.first) == firstRuns && !alive && !p.succeeded && !p.opts.KeepGoing && p.backlog() > 0 {
+	if len(p.first) == firstRuns && !alive && !p.succeeded && !p.opts.KeepGoing && (p.backlog() > 0 || p.opts.Source != nil) {
 		p.halt(Action{Why: p.first[0].why, Runs: ids(p.first)})
 	}
 }

@@ -58,18 +58,21 @@ func (p *Planner) hostFailed(s *slot, r *run, why *failure.Failure) {
 	if p.running == 0 {
 		r.starved++
 	}
-	if p.running == 0 && (why.OfProgram() || r.starved >= 2 && p.succeeded && p.host.strikes <= 1) {
+	if p.running == 0 && (why.OfProgram() || r.starved >= 2 && (p.succeeded || p.opts.KeepGoing)) {
 		p.host = newHost()
 		p.blame(s, r, why)
 		return
 	}
-	// Once it has failed alone, another run goes first: that shows whether the
+	// Once it has failed alone, other runs go first: they show whether the
 	// host can do anything at all.
 	b := &batch{runs: []*run{r}}
 	if p.running == 0 {
-		b.after = p.taken + 1
+		b.after = p.taken + hostStrikes
 	}
 	p.again(b)
+	if p.opts.KeepGoing {
+		p.host.strikes = 0
+	}
 	p.limitHost(why)
 }
 

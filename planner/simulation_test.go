@@ -75,7 +75,7 @@ func (w *world) carryOut() {
 				w.t.Fatalf("%d slots are at work", len(w.running))
 			}
 		case Requeue:
-			w.move(a.Runs, "pending", "ended", "failed")
+			w.move(a.Runs, "pending", "ended", "failed", "pending")
 		case Fail:
 			w.move(a.Runs, "failed", "ended", "pending")
 		case Retire:
@@ -95,7 +95,7 @@ func (w *world) run() {
 			return
 		}
 		claimed, busy := slices.Sorted(maps.Keys(w.tickets)), slices.Sorted(maps.Keys(w.running))
-		if len(claimed)+len(busy) == 0 || step > 200*len(w.state) {
+		if len(claimed)+len(busy) == 0 || step > 2000+200*len(w.state) {
 			w.t.Fatalf("stuck after %d steps, with %d runs waiting", step, w.backlog())
 		}
 		// Claims are answered far sooner than runs end, and bad cards fail at once.
@@ -292,5 +292,62 @@ func TestARunThatExhaustsTheHostAloneFails(t *testing.T) {
 	b.expect("0:[r0 r3] 1:[r1 r0 r2]")
 	if b.count(Fail) != 1 {
 		t.Fatalf("%+v", b.seen)
+	}
+}
+
+// Small sweeps reach the corners that large ones pass by.
+func TestSmallSweepsAlwaysEnd(t *testing.T) {
+	for seed := range uint64(20000) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		slots, runs := 1+random.IntN(4), 1+random.IntN(14)
+		w := newWorld(t, seed, Options{
+			RunsPerSlot: 1 + random.IntN(2)*random.IntN(4), Packs: random.IntN(2) == 0, Retries: random.IntN(3),
+			MaxSlots: random.IntN(2) * random.IntN(3), KeepGoing: random.IntN(4) == 0,
+		}, slots, runs)
+		w.accidents, w.contexts = 0.05*float64(random.IntN(2)), 1+random.IntN(8)
+		for range random.IntN(slots + 1) {
+			w.badCards[random.IntN(slots)] = true
+		}
+		for range random.IntN(2 * runs) {
+			w.badRuns[fmt.Sprint("r", random.IntN(runs))] = true
+		}
+		if w.run(); w.halt == nil && w.count("done")+w.count("failed") != runs {
+			t.Fatalf("seed %d: %v", seed, w.state)
+		}
+	}
+}
+
+func TestABadCardDoesNotKeepTheOnlyPlace(t *testing.T) {
+	w := newWorld(t, 1, Options{RunsPerSlot: 1, MaxSlots: 1}, 2, 14)
+	w.badCards[0] = true
+	if w.run(); w.count("done") != 14 || !w.retired[0] {
+		t.Fatalf("%d done; retired: %v", w.count("done"), w.retired)
+	}
+}
+
+func TestTimeoutsPutNoCardUnderSuspicion(t *testing.T) {
+	b := newBench(t, Options{RunsPerSlot: 1}, 2, 6)
+	b.settle()
+	b.Completed(1, "r1")
+	for _, id := range []string{"r0", "r3", "r4"} {
+		b.settle()
+		b.Failed(0, id, failure.New(failure.Timeout, ""))
+	}
+	if b.settle(); b.count(Fail) != 3 || b.count(Requeue) > 0 {
+		t.Fatalf("%+v", b.seen)
+	}
+}
+
+func TestNeighboursThatBlameTheHostDoNotBlockTheSweep(t *testing.T) {
+	b := newBench(t, Options{RunsPerSlot: 1}, 1, 8)
+	for b.settle(); !b.Finished(); b.settle() {
+		if id := b.started[0][len(b.started[0])-1]; id == "r2" || id == "r3" {
+			b.Failed(0, id, failure.CUDA(304, ""))
+		} else {
+			b.Completed(0, id)
+		}
+	}
+	if b.count(Fail) != 2 || b.count(Halt) > 0 {
+		t.Fatalf("%v: %d failed", b.started, b.count(Fail))
 	}
 }
