@@ -29,6 +29,7 @@ const (
 	faultNone = iota
 	faultRow
 	faultLabel
+	faultToken
 )
 
 type memberArgs struct {

@@ -202,6 +202,8 @@ func (l *lane) collect() error {
 			l.members[i].Tallies = m.Tallies
 		case faultRow:
 			return badRow(l.program.opNames[f.Op], int(f.Index), int(f.Size))
+		case faultToken:
+			return badToken(l.program.opNames[f.Op], int(f.Index), int(f.Size))
 		case faultLabel:
 			return badLabel(l.program.opNames[f.Op], int(f.Index), int(f.Size))
 		}

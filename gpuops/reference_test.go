@@ -44,6 +44,14 @@ func (r *reference) run(pass gpuops.Pass) {
 				r.linearUpdate(op)
 			case gpuops.CrossEntropy:
 				r.crossEntropy(op)
+			case gpuops.TextConv:
+				r.textConv(op)
+			case gpuops.TextConvBackward:
+				r.textConvBackward(op)
+			case gpuops.TextConvUpdate:
+				r.textConvUpdate(op)
+			case gpuops.EmbeddingUpdate:
+				r.embeddingUpdate(op)
 			default:
 				r.trial.t.Fatalf("%T has no reference", op)
 			}

@@ -10,7 +10,8 @@ import (
 )
 
 var architectures = map[string]architecture{
-	"mlp": mlp,
+	"mlp":  mlp,
+	"text": text,
 }
 
 // architecture is a kind of net: what comes before the head.

@@ -141,6 +141,7 @@ class Product {
   static DEVICE int row(int quad) { return (threadIdx.x + quad * kThreads) / kRowQuads; }
   static DEVICE int col() { return threadIdx.x % kRowQuads * 4; }
   DEVICE Quad quad(int i) const { return load_quad(tile() + row(i) * kTileStride + col()); }
+  DEVICE float at(int row, int col) const { return tile()[row * kTileStride + col]; }
 
   DEVICE explicit Product(Shared& shared) : shared_(shared.bytes) {}
 

@@ -5,9 +5,11 @@
 
 #include "cross_entropy.cu"
 #include "dropout.cu"
+#include "embedding.cu"
 #include "linear.cu"
 #include "random.cu"
 #include "squared_error.cu"
+#include "text_conv.cu"
 
 // advance moves a pass's cursor on by offset, at the end of a graph of steps.
 KERNEL(advance, 1, void) {

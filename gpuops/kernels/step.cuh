@@ -12,7 +12,7 @@ constexpr int kThreads = 256;
 
 // Fault is the first failed bounds check of a member.
 struct Fault {
-  enum Kind { kNone, kRow, kLabel };
+  enum Kind { kNone, kRow, kLabel, kToken };
   int kind, op, index, size;
 };
 

@@ -59,6 +59,12 @@ inline int atomicCAS(int* p, int expected, int value) {
   return old;
 }
 
+// Fibers switch only at barriers. No kernel reads the result of these two.
+inline void atomicAdd(int* p, int value) { *p += value; }
+inline void atomicOr(unsigned* p, unsigned value) { *p |= value; }
+
+inline int __ffs(unsigned x) { return __builtin_ffs(x); }
+
 constexpr int kIllegalAddress = 700, kMisalignedAddress = 716;
 constexpr int kMaxThreads = 1024;
 
