@@ -26,10 +26,14 @@ func TestLinear(t *testing.T) {
 			for j, from := range sources {
 				r := newTrial(t, target, fmt.Sprintf("%+v from %s", size, from))
 				pass := gpuops.Pass{Rows: size.rows, Batch: size.batch}
-				r.check(pass, gpuops.Linear{
+				op := gpuops.Linear{
 					X: r.input(from, pass, size.inputs), W: r.matrix(size.outputs, size.inputs), Bias: r.matrix(1, size.outputs),
-					Activation: gpuops.Activation((i + j) % 2), Y: r.output(size.batch, size.outputs),
-				})
+					Activation: gpuops.Activation((i + j) % 4), Y: r.output(size.batch, size.outputs),
+				}
+				if j == i%len(sources) {
+					op.Slope = r.output(size.batch, size.outputs)
+				}
+				r.check(pass, op)
 			}
 		}
 	})
@@ -46,6 +50,11 @@ func TestLinearBackward(t *testing.T) {
 					Activation: activation, DX: r.output(size.batch, size.inputs),
 				})
 			}
+			r := newTrial(t, target, fmt.Sprintf("%+v, with a slope", size))
+			r.check(gpuops.Pass{Rows: size.rows, Batch: size.batch}, gpuops.LinearBackward{
+				DY: r.rows(size.batch, size.outputs), W: r.matrix(size.outputs, size.inputs),
+				Slope: r.rows(size.batch, size.inputs), DX: r.output(size.batch, size.inputs),
+			})
 		}
 	})
 }

@@ -38,6 +38,10 @@ func (r *reference) run(pass gpuops.Pass) {
 			switch op := op.(type) {
 			case gpuops.Linear:
 				r.linear(op)
+			case gpuops.Dropout:
+				r.dropout(op)
+			case gpuops.SquaredError:
+				r.squaredError(op)
 			case gpuops.LinearBackward:
 				r.linearBackward(op)
 			case gpuops.LinearUpdate:
@@ -113,12 +117,40 @@ func (r *reference) linear(op gpuops.Linear) {
 	outputs, inputs := shapeOf(op.W)
 	for i := range r.count {
 		for j := range outputs {
-			y, slack := r.dot(inputs, func(k int) float64 { return r.input(op.X, i, k) * r.at(op.W, j, k) })
-			if y += r.at(op.Bias, 0, j); op.Activation == gpuops.ReLU {
-				y = max(y, 0)
-			}
-			r.set(op.Y, i, j, y, slack)
+			z, slack := r.dot(inputs, func(k int) float64 { return r.input(op.X, i, k) * r.at(op.W, j, k) })
+			r.setActivated(op.Activation, op.Y, op.Slope, i, j, z+r.at(op.Bias, 0, j), slack)
 		}
+	}
+	if op.Dropout {
+		r.dropout(gpuops.Dropout{X: op.Y, Slope: op.Slope, Stream: op.Stream})
+	}
+}
+
+// setActivated sets a value of y, and of slopes if there are any, from its
+// pre-activation z. A curve's slope is taken by central differences.
+func (r *reference) setActivated(a gpuops.Activation, y, slopes gpuops.Matrix, row, col int, z, slack float64) {
+	value, slope, slopeSlack := z, 1.0, 0.0
+	switch a {
+	case gpuops.ReLU:
+		value, slope = max(z, 0), max(signOf(z), 0)
+		if math.Abs(z) <= slack {
+			slopeSlack = 1 + roundoff // either side of the kink
+		}
+	case gpuops.GELU, gpuops.Tanh:
+		const nudge = 1e-5
+		curve := math.Tanh
+		if a == gpuops.GELU {
+			curve = func(z float64) float64 { return z * math.Erfc(-z/math.Sqrt2) / 2 }
+		}
+		value, slope = curve(z), (curve(z+nudge)-curve(z-nudge))/(2*nudge)
+		// Neither curve has a first or second derivative above 1.2, and both
+		// are computed from terms of order 1.
+		slack = 1.2*slack + roundoff
+		slopeSlack = slack
+	}
+	r.set(y, row, col, value, slack)
+	if slopes != (gpuops.Matrix{}) {
+		r.set(slopes, row, col, slope, slopeSlack)
 	}
 }
 
@@ -127,7 +159,9 @@ func (r *reference) linearBackward(op gpuops.LinearBackward) {
 	for i := range r.count {
 		for j := range inputs {
 			dx, slack := r.dot(outputs, func(k int) float64 { return r.at(op.DY, i, k) * r.at(op.W, k, j) })
-			if op.Activation == gpuops.ReLU && r.at(op.X, i, j) <= 0 {
+			if op.Slope != (gpuops.Matrix{}) {
+				dx, slack = dx*r.at(op.Slope, i, j), slack*math.Abs(r.at(op.Slope, i, j))
+			} else if op.Activation == gpuops.ReLU && r.at(op.X, i, j) <= 0 {
 				dx, slack = 0, 0
 			}
 			r.set(op.DX, i, j, dx, slack)
@@ -169,27 +203,6 @@ func (r *reference) update(p gpuops.Param, row, col int, gradient, gradientSlack
 	for k, m := range matrices {
 		r.set(m, row, col, out[k], slack[k])
 	}
-}
-
-// optimize is step t of the algorithms in the torch.optim manual.
-func optimize(o gpuops.Optimizer, t float64, in [4]float64) [3]float64 {
-	w, m, v, g := in[0], in[1], in[2], in[3]
-	lr, decay := float64(o.LR), float64(o.WeightDecay)
-	if o.Method == gpuops.AdamW {
-		w -= lr * decay * w
-	} else {
-		g += decay * w
-	}
-	if o.Method == gpuops.SGD {
-		if o.Momentum != 0 {
-			m = float64(o.Momentum)*m + g
-			g = m
-		}
-		return [3]float64{w - lr*g, m, v}
-	}
-	m, v = 0.9*m+0.1*g, 0.999*v+0.001*g*g
-	mHat, vHat := m/(1-math.Pow(0.9, t)), v/(1-math.Pow(0.999, t))
-	return [3]float64{w - lr*mHat/(math.Sqrt(vHat)+1e-8), m, v}
 }
 
 func (r *reference) crossEntropy(op gpuops.CrossEntropy) {

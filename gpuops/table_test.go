@@ -49,6 +49,9 @@ func TestMalformedTableIsRefused(t *testing.T) {
 		"no rows":     {Cols: 2},
 		"no columns":  {Labels: []int32{0}},
 		"short":       {Cols: 2, Bytes: []byte{1, 2, 3}, Labels: []int32{0, 1}},
+		"ragged":      {Cols: 2, Tokens: []int32{1, 2, 3}},
+		"few targets": {Cols: 1, Floats: []float32{1, 2}, Targets: []float32{0}},
+		"two tasks":   {Cols: 1, Floats: []float32{1, 2}, Labels: []int32{0}, Targets: []float32{0}},
 		"two formats": {Cols: 2, Bytes: []byte{1}, Floats: []float32{1}, Labels: []int32{0}},
 	} {
 		if _, err := gpuops.CPU().NewTable(data); err == nil {

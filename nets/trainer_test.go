@@ -121,6 +121,50 @@ func TestSameBitsAfterRestore(t *testing.T) {
 	})
 }
 
+// Each member has its own dropout, schedule and optimizer, and is checked alone,
+// in the pack, and restored into the pack when the others are older.
+func TestSameBitsWithOwnSettings(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		gputest.Each(t, func(t *testing.T, target gputest.Target) {
+			trainer := must(nets.NewTrainer(target.Device, f.Data))
+			defer trainer.Close()
+			var configs []hyper.Config
+			var runs []*nets.Run
+			for i, optimizer := range []string{"adamw", "rprop", "sgd"} {
+				c, x := f.Cases["gelu_l1"].Config, float64(i)
+				c.Precision, c.BatchSize, c.Epochs, c.Seed = config(target, nil).Precision, 5, 2+i, int64(i)
+				c.Optimizer, c.Dropout, c.L1, c.Warmup = optimizer, 0.1+0.2*x, 0.01*x, 0.7*x
+				c.Schedule = []string{"cosine", "constant"}[i%2]
+				configs, runs = append(configs, c), append(runs, must(trainer.Add(c)))
+				defer runs[i].Close()
+				if nets.Shape(c) != nets.Shape(configs[0]) {
+					t.Fatalf("run %d is in another pack", i)
+				}
+			}
+			first := epoch(trainer, runs...)
+			var states [][]byte
+			for _, r := range runs {
+				states = append(states, must(r.State()))
+			}
+			second := epoch(trainer, runs...)
+			wants := make([]history, len(runs))
+			for i, c := range configs {
+				wants[i] = alone(trainer, c)
+				history{[]nets.Metrics{first[i], second[i]}, must(runs[i].State())}.check(t, "in a pack", wants[i])
+			}
+			for i, c := range configs {
+				r := must(trainer.Add(c))
+				if err := r.Restore(states[i]); err != nil {
+					t.Fatal(err)
+				}
+				again := epoch(trainer, runs[0], r)[1]
+				history{[]nets.Metrics{first[i], again}, must(r.State())}.check(t, "after Restore", wants[i])
+				r.Close()
+			}
+		})
+	})
+}
+
 func TestRestoreRefusesOtherStates(t *testing.T) {
 	trainer := must(nets.NewTrainer(gpuops.CPU(), blobs()))
 	run := must(trainer.Add(config(gputest.Target{}, nil)))
@@ -153,6 +197,15 @@ func TestEveryParameterMatters(t *testing.T) {
 		func(c *hyper.Config) { c.WeightDecay, c.Optimizer = 0.1, "adam" },
 		func(c *hyper.Config) { c.Optimizer = "sgd" },
 		func(c *hyper.Config) { c.Optimizer, c.Momentum = "sgd", 0.5 },
+		func(c *hyper.Config) { c.Optimizer, c.BatchSize = "rprop", math.MaxInt },
+		func(c *hyper.Config) { c.Activation = "gelu" },
+		func(c *hyper.Config) { c.Activation = "tanh" },
+		func(c *hyper.Config) { c.Dropout = 0.1 },
+		func(c *hyper.Config) { c.Dropout = 0.2 },
+		func(c *hyper.Config) { c.L1 = 0.01 },
+		func(c *hyper.Config) { c.Warmup = 0.5 },
+		func(c *hyper.Config) { c.Schedule, c.Epochs = "cosine", 2 },
+		func(c *hyper.Config) { c.Schedule, c.Epochs = "cosine", 3 },
 	} {
 		h := alone(trainer, config(gputest.Target{}, edit))
 		before, after := h.metrics[0]["val_loss"], h.metrics[1]["val_loss"]
@@ -230,6 +283,10 @@ func TestMisuseIsAnError(t *testing.T) {
 		"net":        func(c *hyper.Config) { c.Net = "rnn" },
 		"optimizer":  func(c *hyper.Config) { c.Optimizer = "" },
 		"precision":  func(c *hyper.Config) { c.Precision = "fp8" },
+		"activation": func(c *hyper.Config) { c.Activation = "swish" },
+		"schedule":   func(c *hyper.Config) { c.Schedule = "step" },
+		"epochs":     func(c *hyper.Config) { c.Schedule = "cosine" },
+		"dropout":    func(c *hyper.Config) { c.Dropout = 1 },
 		"batch_size": func(c *hyper.Config) { c.BatchSize = 0 },
 		"hidden":     func(c *hyper.Config) { c.Hidden = []int{4, 0} },
 	} {
