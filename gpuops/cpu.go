@@ -20,6 +20,8 @@ type cpuScratch struct {
 	rows      []float32 // a gathered batch
 	gradient  []float32 // one row of a gradient
 	penalised []float32 // the same with the L1 penalty
+
+	frame, neighbourhoods, filters []float32 // see image.go and conv.go
 }
 
 func (*cpuBackend) memory() (free, total int64, err error) { return 0, 0, nil }

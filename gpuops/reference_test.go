@@ -46,6 +46,14 @@ func (r *reference) run(pass gpuops.Pass) {
 				r.linearBackward(op)
 			case gpuops.LinearUpdate:
 				r.linearUpdate(op)
+			case gpuops.Conv:
+				r.conv(op)
+			case gpuops.ConvBackward:
+				r.convBackward(op)
+			case gpuops.ConvGradient:
+				r.convGradient(op)
+			case gpuops.ConvUpdate:
+				r.convUpdate(op)
 			case gpuops.CrossEntropy:
 				r.crossEntropy(op)
 			case gpuops.TextConv:

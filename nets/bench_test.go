@@ -26,7 +26,7 @@ func benchData() *dataset.Set {
 		}
 		return p
 	}
-	return &dataset.Set{Shape: []int{784}, Classes: 10, Scale: 1.0 / 255, Train: part(60000), Valid: part(10000)}
+	return &dataset.Set{Shape: []int{1, 28, 28}, Classes: 10, Scale: 1.0 / 255, Train: part(60000), Valid: part(10000)}
 }
 
 func grid(precision string, hidden [][]int, batches []int, rates, decays []float64) (configs []hyper.Config) {
@@ -39,6 +39,14 @@ func grid(precision string, hidden [][]int, batches []int, rates, decays []float
 				})
 			}
 		}
+	}
+	return configs
+}
+
+func cnnGrid(precision string, rates []float64) []hyper.Config {
+	configs := grid(precision, [][]int{{128}}, []int{128}, rates, []float64{0})
+	for i := range configs {
+		configs[i].Net, configs[i].Channels = "cnn", []int{16, 32}
 	}
 	return configs
 }
@@ -62,6 +70,9 @@ func BenchmarkEpoch(b *testing.B) {
 			[]float64{1e-4, 3e-4, 1e-3, 3e-3}, []float64{0})},
 		{"odd64", grid("tf32", [][]int{{300, 100}}, []int{100}, rates, decays)},
 		{"fp32", grid("fp32", [][]int{{256}}, []int{128}, rates, decays)},
+		{"cnn1", cnnGrid("tf32", rates[4:5])[:1]},
+		{"cnn16", cnnGrid("tf32", rates)},
+		{"cnn16fp32", cnnGrid("fp32", rates)},
 	} {
 		b.Run(w.name, func(b *testing.B) {
 			trainer := must(nets.NewTrainer(gputest.Fastest(b), data))
@@ -77,12 +88,14 @@ func BenchmarkEpoch(b *testing.B) {
 			for b.Loop() {
 				last = epoch(trainer, runs...)
 			}
-			accuracy := 0.0
+			accuracy, best := 0.0, 0.0
 			for _, m := range last {
 				accuracy += m["val_accuracy"] / float64(len(runs))
+				best = max(best, m["val_accuracy"])
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1e6/float64(b.N*steps), "µs/run-step")
 			b.ReportMetric(accuracy, "accuracy")
+			b.ReportMetric(best, "best")
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 var architectures = map[string]architecture{
 	"mlp":  mlp,
+	"cnn":  cnn,
 	"text": text,
 }
 

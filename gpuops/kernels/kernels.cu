@@ -3,6 +3,8 @@
 
 #include "intrinsics.cuh"
 
+#include "conv.cu"
+#include "conv_update.cu"
 #include "cross_entropy.cu"
 #include "dropout.cu"
 #include "embedding.cu"

@@ -1,0 +1,110 @@
+package gpuops
+
+// ConvGradient sums the gradients of a Conv's weights and biases over a step,
+// in parts that a card works on side by side. The step's windows are dealt out
+// in equal runs, one to each part. DY is as for ConvBackward.
+type ConvGradient struct {
+	X          Input
+	Image      Image
+	DY, Argmax Matrix
+	Parts      Matrix
+}
+
+// ConvParts adds the Parts of a ConvGradient for steps of batch images. A part
+// is the rows of W and then one for Bias. Their number decides the order of the
+// sums, so it depends on these sizes alone.
+func (l *Layout) ConvParts(batch int, im Image, outputs int) Matrix {
+	const (
+		leastWindows = 512     // in a part, to be worth adding up a block's threads for
+		mostParts    = 256     // which fill a card
+		mostValues   = 1 << 20 // in all parts; large layers fill a card with their channels
+	)
+	rows := partRows(im)
+	parts := min(batch*im.Pooled(outputs).pixels()/leastWindows, mostParts, mostValues/rows/outputs)
+	return l.Matrix(max(parts, 1)*rows, outputs)
+}
+
+func partRows(im Image) int { return taps*im.Channels + 1 }
+
+func (c *checker) parts(m Matrix, rows int) { c.matrix("Parts", m, roundUp(m.rows, rows), m.cols) }
+
+func (ConvGradient) name() string { return "conv_gradient" }
+
+func (op ConvGradient) pooled() Image { return op.Image.Pooled(op.Parts.cols) }
+func (op ConvGradient) parts() int    { return op.Parts.rows / partRows(op.Image) }
+
+func (op ConvGradient) check(c *checker) {
+	if !c.image(op.Image, op.Parts.cols) {
+		return
+	}
+	c.imageInput(op.X, op.Image)
+	c.pooledMatrix("DY", op.DY, op.pooled())
+	c.batchMatrix("Argmax", op.Argmax, op.pooled().Padded()/4)
+	c.parts(op.Parts, partRows(op.Image))
+}
+
+func (op ConvGradient) cpu(s *cpuStep) error {
+	x, err := s.gather(op.X)
+	if err != nil {
+		return err
+	}
+	pooled, rows := op.pooled(), partRows(op.Image)
+	dy, argmax, parts := s.view(op.DY), s.view(op.Argmax), s.view(op.Parts)
+	pitch, argmaxPitch := pooled.pitch(op.DY), roundUp(pooled.Channels, 4)
+	image, around := s.frame(op.Image), s.neighbourhoods(op.Image)
+	sums := view{grow(&s.scratch.gradient, pooled.Channels*rows), rows, rows} // a part, transposed
+	windows := s.count * pooled.pixels()
+	span := (windows + op.parts() - 1) / op.parts()
+	for part := range op.parts() {
+		clear(sums.values)
+		for i := part * span; i < min(windows, (part+1)*span); i++ {
+			row, window := i/pooled.pixels(), i%pooled.pixels()
+			if window == 0 {
+				image.fill(op.X, x.row(row))
+			}
+			image.read(window, &around)
+			places := argmax.row(row)
+			for j, g := range dy.row(row)[window*pitch:][:pooled.Channels] {
+				if sum := sums.row(j); g != 0 {
+					addScaled(sum[:rows-1], g, around[argmaxAt(places, window*argmaxPitch+j)])
+					sum[rows-1] += g
+				}
+			}
+		}
+		transpose(view{parts.values[part*rows*parts.stride:], parts.cols, parts.stride}, sums)
+	}
+	return nil
+}
+
+// ConvUpdate adds up the Parts of a ConvGradient, in order, and takes a step of
+// the member's optimizer.
+type ConvUpdate struct {
+	Parts   Matrix
+	W, Bias Param
+}
+
+func (ConvUpdate) name() string { return "conv_update" }
+
+func (op ConvUpdate) check(c *checker) {
+	c.param("W", op.W, op.W.Value.rows, op.Parts.cols)
+	c.param("Bias", op.Bias, 1, op.Parts.cols)
+	c.parts(op.Parts, op.W.Value.rows+1)
+	c.require(op.W.Value.Size() <= maxSide, "W is too large")
+}
+
+func (op ConvUpdate) cpu(s *cpuStep) error {
+	parts, rows, rule := s.view(op.Parts), op.W.Value.rows, s.updateRule()
+	gradient := grow(&s.scratch.gradient, parts.cols)
+	sum := func(row int) []float32 {
+		clear(gradient)
+		for ; row < op.Parts.rows; row += rows + 1 {
+			addScaled(gradient, 1, parts.row(row))
+		}
+		return gradient
+	}
+	for row := range rows {
+		rule.apply(s, op.W, row, sum(row))
+	}
+	rule.apply(s, op.Bias, 0, sum(rows))
+	return nil
+}

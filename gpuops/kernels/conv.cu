@@ -1,0 +1,272 @@
+// Convolution with pooling, forward and back to its input, as in conv.go.
+//
+// A block makes kTileChannels channels of kTileWindows windows. A thread ends
+// with all four places of a window, so pooling needs no exchange. Operands come
+// straight through the L1 cache, as each is used many times from registers.
+
+#include "activation.cuh"
+#include "image.cuh"
+
+// cuda_conv.go counts the tiles.
+constexpr int kTileWindows = 64, kTileChannels = 32;
+
+// WindowSums is a quad of channels at each place of a window, in row order.
+struct WindowSums {
+  Quad place[4];
+
+  // add adds a tap's products for one input channel, which pick takes from a pixel.
+  template <class T, class Pick>
+  DEVICE void add(const Patch<T>& patch, int tap, const Quad& weights, Pick pick) {
+#pragma unroll
+    for (int p = 0; p < 4; p++) {
+      const float x = pick(patch.at[p / 2 + tap / 3][p % 2 + tap % 3]);
+#pragma unroll
+      for (int j = 0; j < 4; j++) place[p].v[j] += x * weights.v[j];
+    }
+  }
+};
+
+// WindowTile is the block's share of a step's images, `down` by `across` windows each.
+struct WindowTile {
+  int down, across, channels;
+  int first_window, first_channel, windows;
+
+  DEVICE WindowTile(const Step& s, int down, int across, int channels)
+      : down(down), across(across), channels(channels) {
+    const unsigned tiles = (channels + kTileChannels - 1) / kTileChannels;
+    first_window = blockIdx.x / tiles * kTileWindows, first_channel = blockIdx.x % tiles * kTileChannels;
+    windows = min(kTileWindows, s.count * down * across - first_window);
+  }
+
+  DEVICE Window window(int i) const { return Window(first_window + i, down, across); }
+
+  // for_each_quad shares the tile among the threads, however few its channels.
+  template <class F>
+  DEVICE void for_each_quad(F f) const {
+    const unsigned quads = (min(kTileChannels, channels - first_channel) + 3) / 4;
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; int(i) < windows * int(quads); i += kThreads) {
+      f(window(i / quads), first_channel + i % quads * 4);
+    }
+  }
+};
+
+// Filter is the weights as a map from `depth` channels to others: as they are,
+// or, going Back, transposed and with the taps in reverse.
+template <bool Back>
+struct Filter {
+  const float* base;
+  int inputs, stride, depth;
+
+  DEVICE Filter(const Step& s, const Matrix& w)
+      : base(s.at(w)), inputs(w.rows / kTaps), stride(w.stride()), depth(Back ? w.cols : inputs) {}
+
+  // A channel past the last reads a real one's weights: its pixels are zeros,
+  // or its sums are dropped.
+  DEVICE Quad quad(int tap, int input, int output) const {
+    return load_quad(base + tap * inputs * stride +
+                     (min(input, inputs - 1) * stride + min(output, stride - 4)));
+  }
+
+  // block sets w[i].v[j] to the weight from channel from+i to channel to+j.
+  DEVICE void block(int tap, int from, int to, Quad (&w)[4]) const {
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const Quad q = Back ? quad(kTaps - 1 - tap, to + i, from) : quad(tap, from + i, to);
+#pragma unroll
+      for (int j = 0; j < 4; j++) (Back ? w[j].v[i] : w[i].v[j]) = q.v[j];
+    }
+  }
+};
+
+// correlate calls finish(window, channel, sums) for each quad of the tile.
+#if __CUDA_ARCH__ >= 800
+
+// A warp has eight windows. Lane 4g+t reads quad t of 16 channels of window g,
+// and the weights from them to quad g; it gets quads 2t and 2t+1 of window g.
+template <class Source, class Weights, class Finish>
+DEVICE void correlate(const WindowTile& tile, const Source& source, const Weights& filter, Finish finish) {
+  if (int(threadIdx.x / 32 * 8) >= tile.windows) return;
+  const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+  const Window window = tile.window(threadIdx.x / 4);
+  WindowSums low = {}, high = {};
+#pragma unroll 1
+  for (int slab = 0; slab < filter.depth; slab += 16) {
+    const Patch<Quad> patch = source.quads(window, slab + 4 * t);
+#pragma unroll
+    for (int tap = 0; tap < kTaps; tap++) {
+      Quad w[4];
+      filter.block(tap, slab + 4 * t, tile.first_channel + 4 * g, w);
+#pragma unroll
+      for (int q = 0; q < 4; q += 2) {
+#pragma unroll
+        for (int x = 0; x < 2; x++) {
+          const Quad &upper = patch.at[tap / 3][tap % 3 + x], &lower = patch.at[tap / 3 + 1][tap % 3 + x];
+#pragma unroll
+          for (int j = 0; j < 4; j++) {
+            mma(low.place[x].v[j], high.place[x].v[j], low.place[2 + x].v[j], high.place[2 + x].v[j],
+                round_to_tf32(upper.v[q]), round_to_tf32(lower.v[q]), round_to_tf32(upper.v[q + 1]),
+                round_to_tf32(lower.v[q + 1]), round_to_tf32(w[q].v[j]), round_to_tf32(w[q + 1].v[j]));
+          }
+        }
+      }
+    }
+  }
+  if (int(threadIdx.x / 4) >= tile.windows) return;
+  const int channel = tile.first_channel + 8 * t;
+#pragma unroll 1
+  for (int c = channel; c < min(channel + 8, tile.channels); c += 4, low = high) finish(window, c, low);
+}
+
+#else
+
+template <class Source, class Weights, class Finish>
+DEVICE void correlate(const WindowTile& tile, const Source& source, const Weights& filter, Finish finish) {
+  tile.for_each_quad([&](const Window& window, int channel) {
+    WindowSums sums = {};
+#pragma unroll 1
+    for (int from = 0; from < filter.depth; from += 4) {
+      const Patch<Quad> patch = source.quads(window, from);
+#pragma unroll
+      for (int tap = 0; tap < kTaps; tap++) {
+        Quad w[4];
+        filter.block(tap, from, channel, w);
+#pragma unroll
+        for (int i = 0; i < 4; i++) sums.add(patch, tap, w[i], [i](const Quad& q) { return q.v[i]; });
+      }
+    }
+    finish(window, channel, sums);
+  });
+}
+
+#endif
+
+struct ConvArgs {
+  Header header;
+  Input x;
+  Image image, pooled;
+  Matrix w, bias, y, slope, argmax;
+  Activation activation;
+  int bytes;  // whether the table has them
+};
+
+// Extreme is the first greatest or least of a window's values; NaN beats all.
+struct Extreme {
+  float value;
+  unsigned place;
+
+  DEVICE Extreme(const float (&values)[4], float sign) : value(values[0]), place(0) {
+#pragma unroll
+    for (unsigned p = 1; p < 4; p++) {
+      if ((sign * values[p] > sign * value) | (values[p] != values[p])) value = values[p], place = p;
+    }
+  }
+};
+
+DEVICE void store_pooled(float* to, const Image& pooled, int channel, const Quad& q) {
+  if (pooled.pitch % 4 == 0) return store_quad(to, q.padded(pooled.channels - channel));
+#pragma unroll
+  for (int j = 0; j < 4; j++) {
+    if (channel + j < pooled.channels) to[j] = q.v[j];
+  }
+}
+
+// pool finishes a quad of a window. Only one place is activated, or two for
+// GELU, which falls and then rises, and so is greatest at one end.
+DEVICE void pool(const ConvArgs& op, const Step& s, const Window& window, int channel, const WindowSums& sums,
+                 float scale) {
+  const Activation activation = op.activation;
+  const Image pooled = op.pooled;
+  const Quad bias = load_quad(s.at(op.bias, 0, channel));
+  Quad y, inputs;
+  unsigned places = 0;
+#pragma unroll
+  for (int j = 0; j < 4; j++) {
+    float values[4];
+#pragma unroll
+    for (int p = 0; p < 4; p++) values[p] = sums.place[p].v[j] * scale + bias.v[j];
+    Extreme best(values, 1);
+    y.v[j] = activate(activation, best.value);
+    if (activation == kGELU && best.value < 0) {
+      const Extreme least(values, -1);
+      const float other = activate(kGELU, least.value);
+      if (other > y.v[j]) y.v[j] = other, best = least;
+    }
+    inputs.v[j] = best.value;
+    if (channel + j < pooled.channels) places |= best.place << 8 * j;
+  }
+  const int col = window.number * pooled.pitch + channel;
+  store_pooled(s.at(op.y, window.row, col), pooled, channel, y);
+  if (op.argmax.rows) *argmax_word(s, op.argmax, pooled, window.row, window.number, channel) = places;
+  if (!op.slope.rows) return;
+#pragma unroll
+  for (int j = 0; j < 4; j++) y.v[j] = activation_slope(activation, inputs.v[j]);
+  store_pooled(s.at(op.slope, window.row, col), pooled, channel, y);
+}
+
+KERNEL(conv, 2, ConvArgs) {
+  const ConvArgs& op = *args;
+  const Step s(op.header, members, cursor, offset);
+  correlate(WindowTile(s, op.pooled.height, op.pooled.width, op.pooled.channels),
+            MatrixImages{s, op.x.matrix, op.image}, Filter<false>(s, op.w),
+            [&](const Window& w, int channel, const WindowSums& sums) { pool(op, s, w, channel, sums, 1); });
+}
+
+// A table's images have too few channels to fill a tensor core's operand, so
+// their products are fp32 in both builds.
+KERNEL(conv_table, 4, ConvArgs) {
+  const ConvArgs& op = *args;
+  const Step s(op.header, members, cursor, offset);
+  const TableImages images = {s, op.x.batch, op.image, op.bytes != 0};
+  const Filter<false> filter(s, op.w);
+  const WindowTile tile(s, op.pooled.height, op.pooled.width, op.pooled.channels);
+  tile.for_each_quad([&](const Window& window, int channel) {
+    const int64 row = images.row(window);
+    WindowSums sums = {};
+#pragma unroll 1
+    for (int from = 0; from < filter.depth; from++) {
+      const Patch<float> patch = images.values(window, row, from);
+#pragma unroll
+      for (int tap = 0; tap < kTaps; tap++) {
+        sums.add(patch, tap, filter.quad(tap, from, channel), [](float x) { return x; });
+      }
+    }
+    pool(op, s, window, channel, sums, images.batch.scale);
+  });
+}
+
+struct ConvBackwardArgs {
+  Header header;
+  Image image, pooled;
+  Matrix dy, argmax, w, x, slope, dx;
+  Activation activation;
+  int unused;
+};
+
+// Here the windows also cover the odd row and column that the pool leaves out.
+KERNEL(conv_backward, 2, ConvBackwardArgs) {
+  const ConvBackwardArgs& op = *args;
+  const Step s(op.header, members, cursor, offset);
+  const Image image = op.image;
+  const auto finish = [&](const Window& window, int channel, const WindowSums& sums) {
+    const bool sloped = op.slope.rows;
+    const float* from = s.at(sloped ? op.slope : op.x, window.row, channel);
+    float* to = s.at(op.dx, window.row, channel);
+    const Patch<Quad> below = read_patch<Quad>(
+        image, window, true, [&](int pixel) { return load_quad(from + pixel * image.pitch); });
+#pragma unroll
+    for (int p = 0; p < 4; p++) {
+      const int y = 2 * window.y + p / 2, x = 2 * window.x + p % 2;
+      if (y >= image.height || x >= image.width) continue;
+      Quad q = sums.place[p];
+#pragma unroll
+      for (int j = 0; j < 4; j++) {
+        const float b = below.at[1 + p / 2][1 + p % 2].v[j];
+        q.v[j] = sloped ? b * q.v[j] : activate_backward(op.activation, b, q.v[j]);
+      }
+      store_quad(to + (y * image.width + x) * image.pitch, q.padded(image.channels - channel));
+    }
+  };
+  correlate(WindowTile(s, (image.height + 1) / 2, (image.width + 1) / 2, image.channels),
+            PooledGradient{s, op.dy, op.argmax, op.pooled}, Filter<true>(s, op.w), finish);
+}
