@@ -46,5 +46,5 @@ func (digits) decode() (*Set, error) {
 		part.Bytes = append(part.Bytes, pixels...)
 		part.Labels = append(part.Labels, int32(label))
 	}
-	return s, nil
+	return s, s.addFixedRecipe()
 }

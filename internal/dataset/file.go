@@ -32,6 +32,13 @@ type fileHeader struct {
 	Floats    bool    `json:"floats"`
 	TrainRows int     `json:"train_rows"`
 	ValidRows int     `json:"valid_rows"`
+
+	Vocabulary  int             `json:"vocabulary,omitempty"`
+	TargetMean  float64         `json:"target_mean,omitempty"`
+	TargetScale float64         `json:"target_scale,omitempty"`
+	ClassNames  []string        `json:"class_names,omitempty"`
+	Notes       []string        `json:"notes,omitempty"`
+	Recipe      json.RawMessage `json:"recipe,omitempty"`
 }
 
 // sections returns the set's arrays as bytes, in the file's order.
@@ -41,8 +48,14 @@ func (s *Set) sections() [][]byte {
 		values := p.Bytes
 		if p.Floats != nil {
 			values = reinterpret[byte](p.Floats)
+		} else if p.Tokens != nil {
+			values = reinterpret[byte](p.Tokens)
 		}
-		sections = append(sections, values, reinterpret[byte](p.Labels))
+		labels := reinterpret[byte](p.Labels)
+		if p.Targets != nil {
+			labels = reinterpret[byte](p.Targets)
+		}
+		sections = append(sections, values, labels)
 	}
 	return sections
 }
@@ -59,6 +72,8 @@ func (s *Set) writeTo(w io.Writer) error {
 	header, err := json.Marshal(fileHeader{
 		Digest: s.Digest, Shape: s.Shape, Classes: s.Classes, Scale: s.Scale,
 		Floats: s.Train.Floats != nil, TrainRows: s.Train.Rows, ValidRows: s.Valid.Rows,
+		Vocabulary: s.Vocabulary, TargetMean: s.TargetMean, TargetScale: s.TargetScale,
+		ClassNames: s.ClassNames, Notes: s.notes, Recipe: s.Recipe,
 	})
 	if err != nil {
 		return err
@@ -76,8 +91,8 @@ func (s *Set) writeTo(w io.Writer) error {
 }
 
 // Open maps the File of a set that Load returned, so that all processes share
-// one copy. The mapping lasts as long as the process. Open checks the layout
-// and the labels; the checksum it leaves to Load.
+// one copy. The mapping lasts as long as the process. Open checks the layout,
+// the labels and the tokens; the checksum it leaves to Load.
 func Open(file string) (*Set, error) {
 	return mapSet(file, parseFile)
 }
@@ -123,7 +138,7 @@ func mapSet(file string, parse func([]byte) *Set) (*Set, error) {
 }
 
 // parseFile returns a set whose slices point into data, or nil if the layout
-// is wrong or a label is not a class.
+// is wrong or a label or token is out of range.
 func parseFile(data []byte) *Set {
 	rest, ok := bytes.CutPrefix(data, []byte(fileMagic))
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
@@ -147,13 +162,15 @@ func parseFile(data []byte) *Set {
 		return data[offset-size : offset : offset]
 	}
 	valueBytes := 1
-	if h.Floats {
+	if h.Floats || h.Vocabulary > 0 {
 		valueBytes = 4
 	}
 
 	s := &Set{
 		Digest: h.Digest, Shape: h.Shape, Classes: h.Classes, Scale: h.Scale,
 		Train: Part{Rows: h.TrainRows}, Valid: Part{Rows: h.ValidRows},
+		Vocabulary: h.Vocabulary, TargetMean: h.TargetMean, TargetScale: h.TargetScale,
+		ClassNames: h.ClassNames, notes: h.Notes, Recipe: h.Recipe,
 	}
 	for _, p := range []*Part{&s.Train, &s.Valid} {
 		values := next(append([]int{p.Rows, valueBytes}, h.Shape...)...)
@@ -161,20 +178,34 @@ func parseFile(data []byte) *Set {
 		if values == nil || labels == nil {
 			return nil
 		}
-		if h.Floats {
+		switch {
+		case h.Floats:
 			p.Floats = reinterpret[float32](values)
-		} else {
+		case h.Vocabulary > 0:
+			p.Tokens = reinterpret[int32](values)
+		default:
 			p.Bytes = values
 		}
-		p.Labels = reinterpret[int32](labels)
-		for _, label := range p.Labels {
-			if label < 0 || int(label) >= s.Classes {
-				return nil
-			}
+		if h.Classes == 0 {
+			p.Targets = reinterpret[float32](labels)
+		} else {
+			p.Labels = reinterpret[int32](labels)
+		}
+		if !allBelow(p.Labels, s.Classes) || !allBelow(p.Tokens, s.Vocabulary) {
+			return nil
 		}
 	}
 	if offset+padding(offset)+checksumBytes != len(data) {
 		return nil
 	}
 	return s
+}
+
+func allBelow(ids []int32, limit int) bool {
+	for _, id := range ids {
+		if id < 0 || int(id) >= limit {
+			return false
+		}
+	}
+	return true
 }

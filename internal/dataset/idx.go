@@ -1,19 +1,12 @@
 package dataset
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
-
-	"github.com/klauspost/compress/gzip"
 )
-
-// maxArrayBytes bounds the values of one file, as stored and as decoded.
-const maxArrayBytes = 16 << 30
 
 const idxUnsignedByte = 0x08
 
@@ -33,50 +26,29 @@ var idxTypes = map[byte]idxType{
 	0x0E: {8, func(b []byte) float64 { return math.Float64frombits(binary.BigEndian.Uint64(b)) }},
 }
 
-// idxArray is the content of one IDX file. It has at least one value.
+// idxArray is an IDX file being read. It has at least one value.
 type idxArray struct {
-	path    string
 	dims    []int
 	element idxType
 	isBytes bool
 	data    []byte
 }
 
-func (a *idxArray) len() int { return len(a.data) / a.element.size }
-
-func (a *idxArray) at(i int) float64 { return a.element.value(a.data[i*a.element.size:]) }
-
-func readIDXFile(path string) (*idxArray, error) {
-	f, err := os.Open(path)
+func readIDXFile(path string) (*array, error) {
+	a, err := withFile(path, readIDX)
 	if err != nil {
 		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	a, err := readIDX(f, info.Size())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	a.path = path
 	return a, nil
 }
 
-// readIDX reads a file of fileBytes bytes. Its content, not its name, says
-// whether it is gzipped: browsers unpack downloads without renaming them.
-func readIDX(file io.Reader, fileBytes int64) (*idxArray, error) {
-	buffered := bufio.NewReaderSize(file, 256<<10)
-	r, likelyBytes := io.Reader(buffered), fileBytes
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, damaged(err)
-		}
-		r, likelyBytes = unzipped, 8*fileBytes
+// readIDX reads a file of fileBytes bytes, plain or gzipped.
+func readIDX(file io.Reader, fileBytes int64) (*array, error) {
+	r, likelyBytes, err := unpack(file, fileBytes)
+	if err != nil {
+		return nil, err
 	}
-
 	a, want, err := readIDXHeader(r)
 	if err != nil {
 		return nil, err
@@ -95,7 +67,11 @@ func readIDX(file io.Reader, fileBytes int64) (*idxArray, error) {
 	} else if !errors.Is(err, io.EOF) {
 		return nil, damaged(err)
 	}
-	return a, nil
+	read := &array{dims: a.dims, at: func(i int) float64 { return a.element.value(a.data[i*a.element.size:]) }}
+	if a.isBytes {
+		read.bytes = a.data
+	}
+	return read, nil
 }
 
 // readIDXHeader returns an array without data, and how many bytes should follow.
@@ -149,15 +125,4 @@ func readGrowing(r io.Reader, want, likely int) ([]byte, error) {
 		copy(grown, buf)
 		buf = grown
 	}
-}
-
-func endedEarly(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-func damaged(err error) error {
-	if endedEarly(err) {
-		return errors.New("truncated; copy or download it again")
-	}
-	return fmt.Errorf("damaged (%w); copy or download it again", err)
 }

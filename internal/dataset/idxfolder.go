@@ -7,11 +7,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
-
-// maxClasses keeps one wild label from sizing every network's last layer.
-const maxClasses = 1 << 16
 
 // idxFolder decodes four files: the training images and labels, then the
 // validation images and labels.
@@ -20,7 +18,7 @@ type idxFolder struct{ paths []string }
 // findIDXFolder accepts MNIST's names, also with a dot before "idx" and with
 // other ranks and types. Where a file is there both plain and gzipped, as
 // torchvision leaves them, it takes the plain one.
-func findIDXFolder(dir string) (decoder, error) {
+func findIDXFolder(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -53,10 +51,10 @@ func findIDXFolder(dir string) (decoder, error) {
 		paths = append(paths, found[role])
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s lacks %s; a data folder holds the four MNIST-style IDX files, plain or gzipped",
+		return nil, fmt.Errorf("%s lacks %s; a data folder holds the four MNIST-style IDX files, plain or gzipped, or train.csv; otherwise name a file",
 			dir, strings.Join(missing, ", "))
 	}
-	return idxFolder{paths}, nil
+	return paths, nil
 }
 
 func (f idxFolder) fingerprint() (string, error) {
@@ -69,9 +67,11 @@ func (f idxFolder) decode() (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	trainImages, trainLabels, validImages, validLabels := arrays[0], arrays[1], arrays[2], arrays[3]
+	return fromIDX(arrays[0], arrays[1], arrays[2], arrays[3])
+}
 
-	s := &Set{Scale: 1}
+func fromIDX(trainImages, trainLabels, validImages, validLabels *array) (s *Set, err error) {
+	s = &Set{}
 	if s.Train, err = idxPart(trainImages, trainLabels); err != nil {
 		return nil, err
 	}
@@ -83,11 +83,11 @@ func (f idxFolder) decode() (*Set, error) {
 		return nil, fmt.Errorf("%s has rows of %s, but %s has rows of %s",
 			validImages.path, formatShape(shape), trainImages.path, formatShape(s.Shape))
 	}
-	if trainImages.isBytes != validImages.isBytes {
+	if (trainImages.bytes == nil) != (validImages.bytes == nil) {
 		return nil, fmt.Errorf("only one of %s and %s holds unsigned bytes, so their scales would differ; save both in one type",
 			trainImages.path, validImages.path)
 	}
-	if trainImages.isBytes {
+	if s.Scale = 1; trainImages.bytes != nil {
 		s.Scale = 1.0 / 255
 	}
 
@@ -101,17 +101,34 @@ func (f idxFolder) decode() (*Set, error) {
 				validLabels.path, i+1, label, s.Classes-1)
 		}
 	}
-	return s, nil
+	return s, s.addFixedRecipe()
 }
 
-func rowShape(images *idxArray) []int {
+// addFixedRecipe describes a set whose classes are numbered from 0 and whose
+// values are used as they are.
+func (s *Set) addFixedRecipe() error {
+	r := recipe{Shape: s.Shape, Task: classification, Array: &arrayRecipe{ByteScale: s.Scale}}
+	if s.Train.Bytes == nil {
+		r.Array = &arrayRecipe{Mean: make([]float64, s.Shape[0]), Scale: slices.Repeat([]float64{1}, s.Shape[0])}
+	}
+	for class := range s.Classes {
+		r.Classes = append(r.Classes, strconv.Itoa(class))
+	}
+	described, err := r.newSet()
+	if err == nil {
+		s.Recipe, s.ClassNames = described.Recipe, described.ClassNames
+	}
+	return err
+}
+
+func rowShape(images *array) []int {
 	if len(images.dims) == 3 {
 		return []int{1, images.dims[1], images.dims[2]}
 	}
 	return images.dims[1:]
 }
 
-func idxPart(images, labels *idxArray) (Part, error) {
+func idxPart(images, labels *array) (Part, error) {
 	if n := len(images.dims); n < 2 || n > 4 {
 		return Part{}, fmt.Errorf("%s has the shape %s; images need 2 to 4 dimensions, rows first", images.path, formatShape(images.dims))
 	}
@@ -132,8 +149,8 @@ func idxPart(images, labels *idxArray) (Part, error) {
 		p.Labels[i] = int32(v)
 	}
 
-	if images.isBytes {
-		p.Bytes = images.data
+	if images.bytes != nil {
+		p.Bytes = images.bytes
 		return p, nil
 	}
 	p.Floats = make([]float32, images.len())

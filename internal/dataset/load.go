@@ -3,37 +3,15 @@ package dataset
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
 )
 
 // decoderVersion is part of cache keys. Raise it when the same source would
 // decode to another set, or when the cache file's layout changes.
-const decoderVersion = 1
-
-// Source says where a data set comes from and how it maps to a network.
-type Source struct {
-	// Train is "digits", the embedded set, a folder of IDX files, or a file: a
-	// table, IDX images, .npy or .npz. Valid is an optional file of the same kind.
-	Train, Valid string
-	// Label is a table's column, an array of an .npz, or the labels' file,
-	// relative to the data file's folder.
-	Label string
-	// Text is the column that a text network reads.
-	Text string
-	// Ignore names columns that are not features.
-	Ignore []string
-	// Task is "classification", "regression", or empty to infer it.
-	Task string
-	// Split is the share of rows that validate without Valid; 0 means 0.2.
-	Split float64
-	// Net is "mlp", "cnn" or "text"; empty means "mlp".
-	Net string
-}
+const decoderVersion = 2
 
 // A decoder reads one format.
 type decoder interface {
@@ -53,6 +31,14 @@ func Load(src Source) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, err := loadCached(d, src.Train)
+	if err == nil && src.Net == "cnn" && len(s.Shape) != 3 {
+		return nil, fmt.Errorf("%s has flat rows of %s values, but a cnn needs images; set `net: mlp`", src.Train, formatShape(s.Shape))
+	}
+	return s, err
+}
+
+func loadCached(d decoder, name string) (*Set, error) {
 	key, err := cacheKey(d)
 	if err != nil {
 		return nil, err
@@ -76,30 +62,9 @@ func Load(src Source) (*Set, error) {
 		return nil, err
 	}
 	if after != key {
-		return nil, fmt.Errorf("%s changed while it was being read; try again once it is complete", src.Train)
+		return nil, fmt.Errorf("%s changed while it was being read; try again once it is complete", name)
 	}
 	return c.put(key, s)
-}
-
-func decoderFor(src Source) (decoder, error) {
-	const choices = `give "digits" or a folder with the four MNIST-style IDX files`
-	switch src.Train {
-	case "digits":
-		return digits{}, nil
-	case "":
-		return nil, errors.New("no data is named; " + choices)
-	}
-	info, err := os.Stat(src.Train)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w; %s", src.Train, errors.Unwrap(err), choices)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder; %s", src.Train, choices)
-	}
-	return findIDXFolder(src.Train)
 }
 
 func cacheKey(d decoder) (string, error) {

@@ -115,6 +115,7 @@ func TestIDXBytes(t *testing.T) {
 	s := load(t, folder(t, smallFiles()))
 	want := &Set{
 		Digest: s.Digest, File: s.File, Shape: []int{1, 1, 2}, Classes: 3, Scale: 1.0 / 255,
+		Recipe: s.Recipe, ClassNames: []string{"0", "1", "2"},
 		Train: Part{Rows: 3, Bytes: []byte{1, 2, 3, 4, 5, 6}, Labels: []int32{0, 2, 1}},
 		Valid: Part{Rows: 1, Bytes: []byte{7, 8}, Labels: []int32{2}},
 	}
@@ -210,13 +211,9 @@ func TestBadFolders(t *testing.T) {
 	}
 }
 
-func TestBadPaths(t *testing.T) {
-	dir := folder(t, smallFiles())
-	if _, err := Load(Source{Train: filepath.Join(dir, "absent")}); !errors.Is(err, fs.ErrNotExist) {
+func TestMissingPath(t *testing.T) {
+	if _, err := Load(Source{Train: filepath.Join(t.TempDir(), "absent")}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing path gave %v", err)
-	}
-	if _, err := Load(Source{Train: filepath.Join(dir, trainImages)}); err == nil || !strings.Contains(err.Error(), "not a folder") {
-		t.Errorf("a file gave %v", err)
 	}
 }
 
@@ -238,20 +235,4 @@ func TestFashionMNIST(t *testing.T) {
 	if mean := float64(sum) * float64(s.Scale) / float64(len(s.Train.Bytes)); math.Abs(mean-0.2860) > 1e-4 {
 		t.Errorf("mean pixel = %v; want 0.2860", mean)
 	}
-}
-
-func FuzzReadIDX(f *testing.F) {
-	for _, content := range smallFiles() {
-		f.Add(content)
-		f.Add(zipped(content))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		a, err := readIDX(bytes.NewReader(data), int64(len(data)))
-		if err != nil {
-			return
-		}
-		if want := (&Set{Shape: a.dims}).Features(); a.len() != want {
-			t.Errorf("%d values for the shape %v", a.len(), a.dims)
-		}
-	})
 }

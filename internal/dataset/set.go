@@ -36,6 +36,9 @@ type Set struct {
 	Train, Valid Part
 
 	notes []string // what was dropped or guessed
+	// meaning is the recipe's share of the Digest. It is empty where nothing is
+	// learnt from the rows: for digits and IDX folders.
+	meaning string
 }
 
 // Part is the training or the validation rows. Exactly one of Bytes, Floats and
@@ -51,22 +54,41 @@ type Part struct {
 }
 
 // Features is the number of values in a row.
-func (s *Set) Features() int {
+func (s *Set) Features() int { return product(s.Shape) }
+
+func product(dims []int) int {
 	n := 1
-	for _, d := range s.Shape {
+	for _, d := range dims {
 		n *= d
 	}
 	return n
 }
 
-// Describe says in one line what was read.
+// Describe says in its first line what was read, and in the others what was
+// dropped or guessed.
 func (s *Set) Describe() []string {
-	features := fmt.Sprintf("%d features", s.Features())
-	if len(s.Shape) > 1 {
+	rows := fmt.Sprintf("%d training and %d validation rows", s.Train.Rows, s.Valid.Rows)
+	if s.Train.Rows == 0 {
+		rows = fmt.Sprintf("%d %s", s.Valid.Rows, plural(s.Valid.Rows, "row"))
+	}
+	features := fmt.Sprintf("%d %s", s.Features(), plural(s.Features(), "feature"))
+	if s.Vocabulary > 0 {
+		features = fmt.Sprintf("up to %d tokens from a vocabulary of %d", s.Features(), s.Vocabulary)
+	} else if len(s.Shape) > 1 {
 		features += " (" + formatShape(s.Shape) + ")"
 	}
-	return append([]string{fmt.Sprintf("%d training and %d validation rows, %s, %d classes",
-		s.Train.Rows, s.Valid.Rows, features, s.Classes)}, s.notes...)
+	task := fmt.Sprintf("%d classes", s.Classes)
+	if s.Classes == 0 {
+		task = fmt.Sprintf("regression (label mean %.4g, deviation %.4g)", s.TargetMean, s.TargetScale)
+	}
+	return append([]string{rows + ", " + features + ", " + task}, s.notes...)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
 }
 
 func formatShape(shape []int) string {
@@ -83,6 +105,7 @@ func (s *Set) digest() string {
 	sum := sha256.New()
 	sum.Write(fmt.Appendf(nil, "shape=%v classes=%d scale=%x floats=%t rows=%d,%d\n",
 		s.Shape, s.Classes, s.Scale, s.Train.Floats != nil, s.Train.Rows, s.Valid.Rows))
+	sum.Write([]byte(s.meaning))
 	for _, section := range s.sections() {
 		sum.Write(section)
 	}

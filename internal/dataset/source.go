@@ -1,0 +1,136 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+const choices = `give "digits", a CSV, TSV, .npy, .npz or IDX file, or a folder with the four MNIST-style IDX files`
+
+// Source says where a data set comes from and how it maps to a network.
+type Source struct {
+	// Train is "digits", the embedded set, a folder, or a file: a table, IDX
+	// images, .npy or .npz. Valid is an optional file of the same kind.
+	Train, Valid string
+	// Label is a table's column, an array of an .npz, or the labels' file,
+	// relative to the data file's folder.
+	Label string
+	// Text is the column that a text network reads.
+	Text string
+	// Ignore names columns that are not features.
+	Ignore []string
+	// Task is "classification", "regression", or empty to infer it.
+	Task string
+	// Split is the share of rows that validate without Valid; 0 means 0.2.
+	Split float64
+	// Net is "mlp", "cnn" or "text"; empty means "mlp".
+	Net string
+}
+
+func (src Source) files() []string {
+	if src.Valid == "" {
+		return []string{src.Train}
+	}
+	return []string{src.Train, src.Valid}
+}
+
+// fingerprintOf covers the files' names too, which a set's notes mention.
+func (src Source) fingerprintOf(paths []string) (string, error) {
+	sums, err := eachFile(paths, hashFile)
+	var names []string
+	for _, path := range paths {
+		names = append(names, filepath.Base(path))
+	}
+	src.Train, src.Valid = "", ""
+	return fmt.Sprintf("%x %q %#v", sums, names, src), err
+}
+
+func decoderFor(src Source) (decoder, error) {
+	switch {
+	case src.Train == "":
+		return nil, errors.New("no data is named; " + choices)
+	case !slices.Contains([]string{"", classification, regression}, src.Task):
+		return nil, fmt.Errorf("unknown task %q; choose classification or regression", src.Task)
+	case !(src.Split >= 0 && src.Split < 1):
+		return nil, fmt.Errorf("`split` is %v; give the share of rows that validate, between 0 and 1", src.Split)
+	case src.Text != "" && src.Net != "text":
+		return nil, errors.New("`text` is only for `net: text`; set that, or remove `text`")
+	case src.Train == "digits" && src.Task == regression:
+		return nil, errors.New("digits has classes; remove `task`")
+	case src.Train == "digits":
+		return digits{}, src.refuseMapping("digits")
+	}
+	info, err := statData(src.Train)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return folderDecoder(src)
+	}
+
+	kinds, err := eachFile(src.files(), formatOf)
+	if err != nil {
+		return nil, err
+	}
+	kind, validKind := kinds[0], kinds[len(kinds)-1]
+	if kind != validKind {
+		return nil, fmt.Errorf("%s is %s, but %s is %s; save both in one format", src.Train, kind, src.Valid, validKind)
+	}
+	if kind == tableFormat {
+		return tables{src}, nil
+	}
+	if err := src.refuseColumns(src.Train); err != nil {
+		return nil, err
+	}
+	if kind == npzFormat {
+		return archives{src}, nil
+	}
+	return findArrayFiles(src)
+}
+
+// folderDecoder reads the four IDX files, or else train.csv and its partner.
+func folderDecoder(src Source) (decoder, error) {
+	paths, err := findIDXFolder(src.Train)
+	if err != nil {
+		names := fileNames(src.Train)
+		at := slices.IndexFunc(names, func(name string) bool {
+			return slices.Contains([]string{"train.csv", "train.tsv", "train.csv.gz", "train.tsv.gz"}, name)
+		})
+		if at < 0 {
+			return nil, err
+		}
+		if valid := partner(names, names[at], []string{"train"}, validWords); valid != "" && src.Split == 0 {
+			src.Valid = cmp.Or(src.Valid, filepath.Join(src.Train, valid))
+		}
+		src.Train = filepath.Join(src.Train, names[at])
+		return decoderFor(src)
+	}
+	if err := src.refuseMapping(src.Train); err != nil {
+		return nil, err
+	}
+	if src.Task == regression {
+		return arrayFiles{src, paths}, nil
+	}
+	return idxFolder{paths}, nil
+}
+
+// refuseMapping is for data that brings its own labels and validation rows.
+func (src Source) refuseMapping(name string) error {
+	if src.Valid != "" || src.Label != "" || src.Split != 0 {
+		return fmt.Errorf("%s has its own labels and validation rows; remove `valid`, `label` and `split`", name)
+	}
+	return src.refuseColumns(name)
+}
+
+func (src Source) refuseColumns(name string) error {
+	switch {
+	case src.Net == "text":
+		return fmt.Errorf("`net: text` needs a table with a column of text, which %s is not; choose mlp or cnn", name)
+	case len(src.Ignore) > 0:
+		return fmt.Errorf("%s is not a table, so it has no columns to ignore; remove `ignore`", name)
+	}
+	return nil
+}
