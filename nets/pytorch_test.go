@@ -30,7 +30,7 @@ type torchRun struct {
 
 // eachFixture runs test for a classification and a regression by each net.
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
-	for _, name := range []string{"mlp", "mlp_regression", "text", "text_regression"} {
+	for _, name := range []string{"mlp", "mlp_regression", "cnn", "cnn_regression", "text", "text_regression"} {
 		t.Run(name, func(t *testing.T) {
 			var f fixture
 			if err := json.Unmarshal(must(os.ReadFile(filepath.Join("../testdata/pytorch", name+".json"))), &f); err != nil {
