@@ -154,10 +154,7 @@ func (d *draft) assignColumns(t *table.Table, src Source) (label *table.Column, 
 	}
 
 	if text == nil {
-		text = slices.DeleteFunc(slices.Clone(inputs), func(c *table.Column) bool {
-			census := c.Census()
-			return census.Numeric || census.Words == 0
-		})
+		text = slices.DeleteFunc(slices.Clone(inputs), func(c *table.Column) bool { return !holdsText(t, c) })
 		if len(text) != 1 {
 			return nil, nil, fmt.Errorf("%s has %d columns of text besides the label, %s; name one of %s with `text`",
 				t.Path, len(text), table.Quote(label.Name), table.List(columnNames(inputs)))
@@ -169,6 +166,17 @@ func (d *draft) assignColumns(t *table.Table, src Source) (label *table.Column, 
 		d.note("dropped %s: a text network reads one column", table.List(columnNames(inputs)))
 	}
 	return label, text, nil
+}
+
+// holdsText wants words that are not the same in every row.
+func holdsText(t *table.Table, c *table.Column) bool {
+	for row := range t.Rows() {
+		if c.Cell(row) != c.Cell(0) {
+			census := c.Census()
+			return !census.Numeric && census.Words > 0
+		}
+	}
+	return false
 }
 
 func columnNames(columns []*table.Column) []string {

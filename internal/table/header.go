@@ -117,3 +117,9 @@ func isKnownHeader(r record, known []string) bool {
 	}
 	return all && r.width() > 1
 }
+
+// isList recognises one known column, whose commas are then only punctuation.
+func isList(top []record, known []string) bool {
+	isHeader := func(r record) bool { return isKnownHeader(r, known) }
+	return len(top[0].cells) == 1 && isHeader(top[0]) && !slices.ContainsFunc(top[1:min(len(top), 10)], isHeader)
+}

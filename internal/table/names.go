@@ -47,7 +47,7 @@ func Value(cell string) string {
 
 // Missing says whether a cell stands for no value.
 func Missing(cell string) bool {
-	if len(cell) > 4 {
+	if len(cell) > 4 || cell == "Na" { // sodium
 		return false
 	}
 	switch strings.ToLower(cell) {

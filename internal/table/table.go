@@ -87,6 +87,10 @@ func Parse(path string, data []byte, known []string) (*Table, error) {
 		}
 		return nil, fmt.Errorf("%s is empty; export or copy it again", path)
 	}
+	if isList(top, known) {
+		t.separator = '\t'
+		top = []record{top[0]}
+	}
 	start := findStart(top)
 	first := top[start]
 	if start > 0 {
