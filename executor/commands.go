@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/proc"
 	"github.com/sweep/sweep/internal/wandb"
 	"github.com/sweep/sweep/internal/wire"
 )
@@ -52,7 +53,12 @@ func (c *commands) start(start *wire.Start) {
 			ended := cmd.wait()
 			c.post(func() {
 				delete(c.running, job.Run)
-				c.count.Add(-1)
+				if c.count.Add(-1) == 0 {
+					proc.KillOrphans(proc.Any, killPatience) // those that no run owned
+				}
+				if c.leaving && ended.Outcome == wire.Done { // it may have had our signal too
+					ended.Outcome = wire.Stopped
+				}
 				c.end(ended)
 			})
 		}()
@@ -88,9 +94,9 @@ func (c *commands) poll() {
 		cmd.metrics.Poll()
 		a := c.active[run]
 		if why := cmd.lostContext(); why != nil {
-			c.supervisor.stop(a, true, why) // it would go on on the CPU
+			c.supervisor.stop(a, wire.Stop{}, why) // it would go on on the CPU
 		} else if err := cmd.log.Err(); err != nil {
-			c.supervisor.stop(a, true, failure.OfHost(err))
+			c.supervisor.stop(a, wire.Stop{}, failure.OfHost(err))
 		}
 		if c.overdue(a) {
 			cmd.kill()

@@ -119,7 +119,7 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 		case <-signals:
 			s.leaving = true
 			for _, a := range s.active {
-				s.stop(a, true, nil)
+				s.stop(a, wire.Stop{Resumable: true}, nil)
 			}
 		}
 		s.advance()
@@ -145,7 +145,7 @@ func (s *supervisor) handle(req wire.Request) {
 	case req.Start != nil:
 		s.start(req.Start)
 	case req.Stop != nil && s.active[req.Stop.Run] != nil:
-		s.stop(s.active[req.Stop.Run], req.Stop.Resumable, nil)
+		s.stop(s.active[req.Stop.Run], *req.Stop, nil)
 	}
 }
 
@@ -164,10 +164,11 @@ func (s *supervisor) start(start *wire.Start) {
 }
 
 // stop tells a run to end. With a failure, that is what it ends with.
-func (s *supervisor) stop(a *attempt, resumable bool, forced *failure.Failure) {
+func (s *supervisor) stop(a *attempt, how wire.Stop, forced *failure.Failure) {
 	if a.stopped.IsZero() {
 		a.stopped, a.forced = time.Now(), forced
-		s.runner.stop(&wire.Stop{Run: a.job.Run, Resumable: resumable})
+		how.Run = a.job.Run
+		s.runner.stop(&how)
 	}
 }
 
@@ -182,9 +183,9 @@ func (s *supervisor) watch() {
 	broken := s.cards.broken()
 	for _, a := range s.active {
 		if broken != nil {
-			s.stop(a, false, broken)
+			s.stop(a, wire.Stop{}, broken)
 		} else if s.setup.Timeout > 0 && time.Since(a.started) >= s.setup.Timeout {
-			s.stop(a, true, failure.New(failure.Timeout, "it ran for longer than its timeout of %s", s.setup.Timeout))
+			s.stop(a, wire.Stop{Resumable: true}, failure.New(failure.Timeout, "it ran for longer than its timeout of %s", s.setup.Timeout))
 		}
 	}
 	s.runner.poll()

@@ -60,7 +60,7 @@ func TestLaterAttempts(t *testing.T) {
 	}{
 		"replace_from_their_first_step": {[]point{{2, false, "loss", 20}}, "loss@1=1.0 loss@2=20.0"},
 		"replace_all_without_steps":     {[]point{{1, true, "loss", 10}}, "loss@1=10.0"},
-		"replace_nothing_in_silence":    {nil, "loss@1=1.0 loss@2=2.0 loss@3=3.0"},
+		"replace_all_in_silence":        {nil, ""},
 		"may_print_before_they_resume": {
 			[]point{{1, true, "loss", 10}, {1, true, "lr", 7}, {3, false, "loss", 30}},
 			"loss@1=1.0 loss@2=2.0 loss@3=30.0 lr@1=7.0",

@@ -158,6 +158,9 @@ func (w *Writer) End(e Ending) {
 	w.enqueue(func(b *batch) {
 		a := b.attempts[e.Run]
 		delete(b.attempts, e.Run)
+		if e.State == Done && !a.logged && a.number > 1 {
+			b.supersede(a, math.MinInt64)
+		}
 		b.exec(`UPDATE _attempts SET ended_at = ?, outcome = ?, peak_bytes = ?, energy_joules = ? WHERE key = ?`,
 			now, e.Outcome, orNull(e.PeakBytes), orNull(e.Joules), a.key)
 		b.setState(e.Run, e.State, e.Reason)

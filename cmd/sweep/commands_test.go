@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -130,14 +131,21 @@ func need(t *testing.T, tool string, err error) {
 	}
 }
 
+// pythonWith returns the path of a Python that has these modules.
+func pythonWith(t *testing.T, modules ...string) string {
+	t.Helper()
+	python, err := exec.LookPath(cmp.Or(os.Getenv("SWEEP_TEST_PYTHON"), "python3"))
+	if err == nil {
+		const check = "import importlib.util, sys; assert all(map(importlib.util.find_spec, sys.argv[1:]))"
+		err = exec.Command(python, append([]string{"-c", check}, modules...)...).Run()
+	}
+	need(t, fmt.Sprint("a Python (SWEEP_TEST_PYTHON) with ", modules), err)
+	return python
+}
+
 func TestWandbScriptRunsUnchanged(t *testing.T) {
 	b := newBox(t, 0)
-	python := os.Getenv("SWEEP_TEST_PYTHON")
-	if python == "" {
-		python = "python3"
-	}
-	need(t, "a Python with wandb (SWEEP_TEST_PYTHON)", exec.Command(python, "-c", "import importlib.util as u; assert u.find_spec('wandb')").Run())
-	python, _ = exec.LookPath(python)
+	python := pythonWith(t, "wandb")
 	b.onPath("python", `exec "`+python+`" "$@"`)
 	b.env = append(b.env, "WANDB_MODE=offline", "WANDB_ERROR_REPORTING=false")
 	b.write("train.py", `import wandb

@@ -48,6 +48,8 @@ func outcomeOf(result coordinator.Result, summary *results.Summary) (outcome str
 		}[result.Halt.Blame]
 	case summary.Counts[results.Failed] > 0:
 		return "failed", exitFailed
+	case result.Halt != nil && summary.Counts[results.Cancelled] > 0:
+		return "cancelled", 0
 	}
 	return "done", 0
 }

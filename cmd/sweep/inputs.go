@@ -5,14 +5,45 @@ import (
 
 	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/hyper"
 	"github.com/sweep/sweep/internal/program"
 	"github.com/sweep/sweep/internal/sequence"
+	"github.com/sweep/sweep/nets"
 	"github.com/sweep/sweep/spec"
 )
 
+// loadData also checks that the sweep's net and metric suit the data.
 func loadData(sweep *spec.Sweep) (*dataset.Set, error) {
-	data, err := dataset.Load(dataset.Source{Train: sweep.Data.Train})
-	return data, blameUser(err)
+	d := sweep.Data
+	data, err := dataset.Load(dataset.Source{
+		Train: d.Train, Valid: d.Valid, Label: d.Label, Text: d.Text, Ignore: d.Ignore, Task: d.Task, Split: d.Split, Net: sweep.Net,
+	})
+	switch {
+	case err != nil:
+		return nil, blameUser(err)
+	case data.Classes == 0 && sweep.Metric.Name == "val_accuracy":
+		return nil, usage("the data is for regression, which has no val_accuracy; rank by val_rmse, or set `task: classification` under `data`")
+	case data.Classes > 0 && sweep.Metric.Name == "val_rmse":
+		return nil, usage("the data is for classification, which has no val_rmse; rank by val_accuracy, or set `task: regression` under `data`")
+	}
+	return data, checkNets(sweep, data)
+}
+
+// checkNets tries each shape of network that the first runs have. One that a
+// search draws later fails by itself.
+func checkNets(sweep *spec.Sweep, data *dataset.Set) error {
+	const enough = 10_000
+	checked, shapes := 0, map[string]bool{}
+	for r := range sequence.Runs(sweep, data.Digest) {
+		config, err := hyper.Decode(sweep.Net, r.Params)
+		if shape := nets.Shape(config); err == nil && !shapes[shape] {
+			shapes[shape], err = true, nets.Check(config, data)
+		}
+		if checked++; err != nil || checked == enough || sweep.Method != "grid" && checked == 5 {
+			return blameUser(err)
+		}
+	}
+	return nil
 }
 
 // checkProgram tries the first runs, as a parameter may name the program.

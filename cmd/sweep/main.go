@@ -37,7 +37,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 			"   sweep status",
 		Version: build.ID(),
 		Commands: []*cli.Command{
-			runCommand(), planCommand(), statusCommand(), logsCommand(), cancelCommand(), doctorCommand(), superviseCommand(), trainCommand(),
+			runCommand(), planCommand(), statusCommand(), logsCommand(), cancelCommand(), predictCommand(), doctorCommand(), superviseCommand(), trainCommand(),
 		},
 		Action:                    unknownCommand,
 		DisableSliceFlagSeparator: true, // --set hidden=[64,32] is one value

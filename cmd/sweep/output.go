@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sweep/sweep/internal/atomicfile"
 	"github.com/sweep/sweep/internal/term"
 )
 
@@ -27,4 +31,38 @@ func jsonEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+func outputFlag() cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write to `FILE`", DefaultText: "stdout"}
+}
+
+// writeOutput sends what fill writes where outputFlag says. A file is replaced
+// whole or not at all, and never if it is the database or one of the inputs.
+func writeOutput(c *cli.Context, inputs []string, fill func(io.Writer) error) error {
+	path := c.String("output")
+	if path == "" || path == "-" {
+		out := term.NewScreen(c.App.Writer).Untrusted()
+		buffered := bufio.NewWriter(out)
+		return errors.Join(fill(buffered), buffered.Flush(), out.Close())
+	}
+	if old, err := os.Stat(path); err == nil {
+		for _, input := range append(inputs, dbPath(c)) {
+			if info, err := os.Stat(input); err == nil && os.SameFile(old, info) {
+				return usage("-o %s would overwrite an input; choose another name", path)
+			}
+		}
+		if !old.Mode().IsRegular() { // a pipe or device must not be replaced
+			f, err := os.OpenFile(path, os.O_WRONLY, 0)
+			if err != nil {
+				return usage("%w", err)
+			}
+			return errors.Join(fill(f), f.Close())
+		}
+	}
+	err := atomicfile.Write(path, 0o644, fill)
+	if errors.Is(err, os.ErrNotExist) {
+		return usage("%w", err)
+	}
+	return err
 }

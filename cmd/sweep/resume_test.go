@@ -159,6 +159,7 @@ func TestCancel(t *testing.T) {
 func TestDetachAndOnFinish(t *testing.T) {
 	b := newBox(t, 1)
 	b.script(2, `on_finish: cat > summary; echo $SWEEP_NAME $SWEEP_OUTCOME $SWEEP_EXIT_CODE > finished`, untilGo+`; [ $1 = 1 ]`)
+	b.start("run", "s.yaml", "--detach", "--devices", "7", "--set", "on_finish=null").exits(3).says("no such GPU")
 	b.start("run", "s.yaml", "--detach").exits(0).says("runs on as process")
 	b.start("run", "--detach", "s.yaml").exits(2).says("already running")
 	b.write("go", "")
@@ -202,4 +203,14 @@ func TestPyTorchsOwnWords(t *testing.T) {
 	b.write("s.yaml", "command: [sh, -c, 'cat \"$0\" >&2; exit 1', '"+samples+"/torch-${what}.txt']\nparameters: {what: [assert, oom, nodevice]}")
 	b.start("run", "s.yaml").exits(1)
 	b.expect(`SELECT kind FROM failures ORDER BY 1`, "device_assert\nno_device\nout_of_memory")
+}
+
+func TestASignalToTheWholeTreeLeavesNoRunHalfDone(t *testing.T) {
+	b := newBox(t, 4)
+	b.script(4, "", `trap 'exit 0' TERM; echo up >> up; sleep 600 & wait`)
+	sweep := b.start("run", "s.yaml")
+	b.lines("up", 4)
+	proc.Signal([]int{sweep.cmd.Process.Pid}, syscall.SIGTERM) // as a shutdown does
+	sweep.exits(143)
+	b.expect(states, "pending|4")
 }

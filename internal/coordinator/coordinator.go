@@ -102,7 +102,7 @@ func Run(o Options) (Result, error) {
 		c.Idle = c.planner.Finished()
 		c.announce()
 		c.checkDevices()
-		if o.Started != nil {
+		if o.Started != nil && !c.planner.Finished() {
 			o.Started()
 		}
 		c.loop()
@@ -118,7 +118,7 @@ func Run(o Options) (Result, error) {
 
 func newCoordinator(o Options) *coordinator {
 	c := &coordinator{Options: o, runs: map[string]*run{}, inbox: make(chan func(), 1024)}
-	c.work = network{c}
+	c.work = newNetwork(c)
 	if o.Program != nil {
 		c.work = &command{coordinator: c}
 	}

@@ -104,7 +104,7 @@ func (c *coordinator) activity(s *slot) string {
 		return "benched: " + s.retired.Error()
 	case s.waiting != "":
 		return "waiting: " + s.waiting
-	case s.claimed:
+	case s.ticket != 0:
 		return "starting"
 	}
 	return "idle"

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,7 @@ type run struct {
 type attempt struct {
 	slot    *slot
 	started time.Time
+	logged  bool
 	step    int64           // the last at which it logged the sweep's metric
 	others  map[string]bool // some of the other names that it has logged
 	// stopAs is the state that it was told to stop for, and reason says why.
@@ -68,6 +70,7 @@ func (c *coordinator) start(s *slot, a planner.Action) {
 
 func (c *coordinator) logged(r *run, m *wire.Metrics) {
 	a := r.attempt
+	a.logged = true
 	values := make(map[string]float64, len(m.Values))
 	for name, v := range m.Values {
 		values[name] = float64(v)
@@ -90,13 +93,17 @@ func (c *coordinator) logged(r *run, m *wire.Metrics) {
 // ended settles runs whose fate is plain, and leaves the others to the planner,
 // which answers with Requeue or Fail.
 func (c *coordinator) ended(s *slot, e *wire.Ended) {
-	finished := e.Outcome == wire.Done || e.Outcome == wire.Diverged
+	finished := e.Outcome.Completed()
 	var rest []string
 	for _, id := range e.Runs {
 		r := s.running[id]
 		delete(s.running, id)
 		r.attempt.ended = e
-		if r.attempt.stopAs != "" && !finished {
+		// A command may have had the same signal as we did, and left with code 0.
+		if r.attempt.stopAs == results.Pending && c.Program != nil && finished {
+			e.Outcome = wire.Stopped
+		}
+		if r.attempt.stopAs != "" && !e.Outcome.Completed() {
 			c.withdraw(r)
 		} else {
 			rest = append(rest, id)
@@ -124,9 +131,14 @@ func (r *run) diverged() bool { return r.measured && !wire.Float(r.objective).Fi
 // complete settles a run that came to its own end.
 func (c *coordinator) complete(r *run) {
 	metric := c.Sweep.Metric.Name
+	if !r.attempt.logged { // earlier attempts' metrics are not this one's result
+		r.measured, r.objective = false, math.NaN()
+	}
 	switch {
 	case r.attempt.ended.Outcome == wire.Diverged || r.diverged():
 		c.settle(r, results.Diverged, "")
+	case r.attempt.ended.Outcome == wire.Stalled:
+		c.settle(r, results.Stopped, "its val_loss had not improved for as many epochs as its patience")
 	case r.measured || metric == "":
 		c.settle(r, results.Done, "")
 	default:
@@ -164,7 +176,7 @@ func (c *coordinator) settle(r *run, state results.State, reason string) {
 }
 
 func (a *attempt) outcome() string {
-	if a.stopAs == results.Pending && a.ended.Outcome != wire.Done && a.ended.Outcome != wire.Diverged {
+	if a.stopAs == results.Pending && !a.ended.Outcome.Completed() {
 		return "interrupted"
 	}
 	return string(a.ended.Outcome)

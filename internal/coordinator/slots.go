@@ -30,7 +30,7 @@ type slot struct {
 	host    string
 	backend string
 	running map[string]*run
-	claimed bool
+	ticket  int       // of the open claim, or 0
 	waiting string    // why its claim is held up
 	tellAt  time.Time // when to say so; zero once that is done
 	retired *failure.Failure
@@ -90,12 +90,12 @@ func (s *slot) send(req wire.Request) {
 }
 
 func (s *slot) release() {
-	s.claimed, s.waiting = false, ""
+	s.ticket, s.waiting = 0, ""
 	s.send(wire.Request{Release: true})
 }
 
 func (c *coordinator) claim(s *slot, ticket int) {
-	s.claimed = true
+	s.ticket = ticket
 	if s.peer == nil {
 		setup := wire.Setup{Build: build.ID(), Devices: s.devices, Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace, Share: c.Share}
 		c.work.setUp(&setup)
@@ -114,10 +114,10 @@ func (c *coordinator) handle(s *slot, e wire.Event) {
 	switch {
 	case e.Hello != nil:
 		s.host = e.Hello.Host
-	case e.Granted != nil:
-		s.claimed, s.waiting, s.backend = false, "", e.Granted.Backend
+	case e.Granted != nil && e.Granted.Claim == s.ticket:
+		s.ticket, s.waiting, s.backend = 0, "", e.Granted.Backend
 		c.planner.Granted(s.number, e.Granted.Claim, e.Granted.FreeBytes)
-	case e.Waiting != "" && s.claimed:
+	case e.Waiting != "" && s.ticket != 0:
 		if s.waiting == "" {
 			s.tellAt = time.Now().Add(briefWait)
 		}

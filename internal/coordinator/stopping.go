@@ -78,7 +78,7 @@ func (c *coordinator) stopAll(as results.State, reason string) {
 func (c *coordinator) stop(r *run, as results.State, reason string) {
 	if a := r.attempt; a.stopAs == "" || a.stopAs == results.Pending {
 		a.stopAs, a.reason = as, reason
-		a.slot.send(wire.Request{Stop: &wire.Stop{Run: r.id, Resumable: as == results.Pending}})
+		a.slot.send(wire.Request{Stop: &wire.Stop{Run: r.id, Resumable: as == results.Pending, Ranks: as == results.Stopped}})
 	}
 }
 
@@ -129,6 +129,7 @@ func (c *coordinator) cancel(request results.Cancellation) {
 	}
 	if request.Run == "" {
 		c.halt(&Halt{Reason: "the sweep was cancelled"})
+		c.planner.CancelAll()
 		for _, r := range c.runs {
 			cancel(r)
 		}

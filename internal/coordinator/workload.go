@@ -12,6 +12,7 @@ import (
 	"github.com/sweep/sweep/internal/hyper"
 	"github.com/sweep/sweep/internal/param"
 	"github.com/sweep/sweep/internal/status"
+	"github.com/sweep/sweep/internal/weights"
 	"github.com/sweep/sweep/internal/wire"
 	"github.com/sweep/sweep/nets"
 	"github.com/sweep/sweep/planner"
@@ -29,15 +30,41 @@ type workload interface {
 	prepare(*wire.Job, *results.Attempt, param.Set)
 	// ended is called once an attempt's end has been recorded.
 	ended(*run, *attempt)
+	// ranked is called for each run with a result, stored or new.
+	ranked(r *run, objective float64)
 }
 
-type network struct{ *coordinator }
+type network struct {
+	*coordinator
+	podium weights.Podium
+	dirs   map[string]string // the folders of the runs on the podium
+}
 
-func (n network) setUp(setup *wire.Setup) {
+func newNetwork(c *coordinator) *network {
+	return &network{c, weights.Podium{Places: c.Sweep.KeepWeights, Maximize: c.Sweep.Metric.Maximize}, map[string]string{}}
+}
+
+// ranked deletes the weights that a new result leaves without a place. Stored
+// results only take their places: an edit of the file deletes nothing by itself.
+func (n *network) ranked(r *run, objective float64) {
+	n.dirs[r.id] = n.DB.RunDir(r.id, r.since)
+	loser := n.podium.Add(weights.Result{Run: r.id, Objective: objective})
+	dir, lost := n.dirs[loser]
+	delete(n.dirs, loser)
+	if lost && n.runs[r.id] != nil {
+		n.writer.AfterCommit(func() {
+			_ = os.Remove(weights.Path(dir)) // most never had any
+			_ = os.Remove(dir)               // only if it is empty
+		})
+	}
+}
+
+func (n *network) setUp(setup *wire.Setup) {
 	setup.Data, setup.CheckpointEvery, setup.HangTimeout = n.Data.File, n.Sweep.CheckpointEvery, n.Sweep.HangTimeout
+	setup.Keep = wire.Keep{Runs: n.Sweep.KeepWeights, Metric: n.Sweep.Metric.Name, Maximize: n.Sweep.Metric.Maximize}
 }
 
-func (n network) ended(r *run, a *attempt) {
+func (n *network) ended(r *run, a *attempt) {
 	if why := a.failure(); why != nil {
 		log := n.DB.LogPath(r.id, r.attempts)
 		// The database has the same, so a failure to write it loses nothing.
@@ -52,22 +79,19 @@ func (n network) ended(r *run, a *attempt) {
 	}
 }
 
-func (n network) config(params param.Set) hyper.Config {
+func (n *network) config(params param.Set) hyper.Config {
 	config, _ := hyper.Decode(n.Sweep.Net, params) // spec has checked them
 	return config
 }
 
-func (n network) size(r *planner.Run, params param.Set) int {
+func (n *network) size(r *planner.Run, params param.Set) int {
 	config := n.config(params)
-	r.Shape = fmt.Sprint(config.Hidden, config.BatchSize, config.Optimizer, config.Precision)
-	r.Bytes = nets.Footprint(config, n.Data)
-	// A step reads and writes about all of a run's memory.
-	steps := (n.Data.Train.Rows + config.BatchSize - 1) / config.BatchSize
-	r.Cost = float64(r.Bytes) * float64(steps) * float64(config.Epochs)
+	r.Shape, r.Bytes = nets.Shape(config), nets.Footprint(config, n.Data)
+	r.Cost = max(nets.Work(config, n.Data)*float64(config.Epochs), 1)
 	return config.Epochs
 }
 
-func (n network) prepare(job *wire.Job, record *results.Attempt, params param.Set) {
+func (n *network) prepare(job *wire.Job, record *results.Attempt, params param.Set) {
 	config := n.config(params)
 	job.Net = &config
 	if record.Backend == "tf32" {
@@ -89,6 +113,7 @@ func (c *command) setUp(setup *wire.Setup) {
 }
 
 func (c *command) ended(*run, *attempt) {}
+func (c *command) ranked(*run, float64) {}
 
 func (c *command) size(r *planner.Run, _ param.Set) int {
 	r.Cost = 1

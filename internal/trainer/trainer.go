@@ -16,6 +16,7 @@ import (
 	"github.com/sweep/sweep/internal/dataset"
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/pulse"
+	"github.com/sweep/sweep/internal/weights"
 	"github.com/sweep/sweep/internal/wire"
 	"github.com/sweep/sweep/nets"
 )
@@ -27,7 +28,9 @@ type server struct {
 	setup   *wire.Setup
 	outMu   sync.Mutex
 	out     *json.Encoder
+	data    *dataset.Set
 	trainer *nets.Trainer
+	podium  weights.Podium
 	live    []*run
 }
 
@@ -36,6 +39,8 @@ type run struct {
 	*nets.Run
 	history []values  // the metrics of each epoch so far
 	saved   time.Time // when it started, or last saved a checkpoint
+	// lowest is the index of the lowest val_loss in history[:judged].
+	lowest, judged int
 }
 
 type values = map[string]wire.Float
@@ -92,6 +97,7 @@ func (s *server) setUp(setup *wire.Setup, open Opener) error {
 	if err != nil {
 		return err
 	}
+	s.data, s.podium = data, weights.Podium{Places: setup.Keep.Runs, Maximize: setup.Keep.Maximize}
 	device, err := open(setup.Sync)
 	if err != nil {
 		return err
@@ -143,6 +149,11 @@ func (s *server) serve(requests <-chan wire.Request) error {
 
 func (s *server) start(jobs []wire.Job) error {
 	for _, job := range jobs {
+		if err := nets.Check(*job.Net, s.data); err != nil {
+			why := failure.New(failure.Exit, "%v", err).WithHint("change the parameter, or exclude this combination")
+			s.emit(wire.Event{Ended: &wire.Ended{Runs: []string{job.Run}, Outcome: wire.Failed, Failure: why}})
+			continue
+		}
 		added, err := s.trainer.Add(*job.Net)
 		if err == nil {
 			r := &run{job: job, Run: added, saved: time.Now()}
@@ -170,13 +181,16 @@ func (s *server) stop(stop *wire.Stop) error {
 	if i < 0 {
 		return nil
 	}
+	var err error
 	if stop.Resumable {
-		if err := s.live[i].save(); err != nil {
-			return err
-		}
+		err = s.live[i].save()
+	} else if stop.Ranks {
+		err = s.keep(s.live[i])
 	}
-	s.end(s.live[i], wire.Stopped, nil)
-	return nil
+	if err == nil {
+		s.end(s.live[i], wire.Stopped, nil)
+	}
+	return err
 }
 
 func (s *server) end(r *run, outcome wire.Outcome, why *failure.Failure) {
@@ -194,26 +208,52 @@ func (s *server) epoch() error {
 	if err != nil {
 		return s.split(err)
 	}
-	for i, r := range slices.Clone(s.live) {
-		epoch, finite := values{}, true
+	var ranking []*run
+	for i, r := range s.live {
+		epoch := values{}
 		for name, v := range logged[i] {
 			epoch[name] = wire.Float(v)
-			finite = finite && epoch[name].Finite()
 		}
 		r.history = append(r.history, epoch)
 		s.report(r, len(r.history))
-		switch {
-		case !finite:
-			s.end(r, wire.Diverged, nil)
-		case r.Epochs() >= r.job.Net.Epochs:
-			s.end(r, wire.Done, nil)
-		case time.Since(r.saved) >= s.setup.CheckpointEvery:
+		if outcome := r.outcome(); outcome == wire.Done || outcome == wire.Stalled {
+			ranking = append(ranking, r)
+		}
+	}
+	if err := s.keep(ranking...); err != nil {
+		return err
+	}
+	for _, r := range slices.Clone(s.live) {
+		if outcome := r.outcome(); outcome != "" {
+			s.end(r, outcome, nil)
+		} else if time.Since(r.saved) >= s.setup.CheckpointEvery {
 			if err := r.save(); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// outcome is how r ends after its latest epoch, or "" if it goes on.
+func (r *run) outcome() wire.Outcome {
+	for _, v := range r.history[len(r.history)-1] {
+		if !v.Finite() {
+			return wire.Diverged
+		}
+	}
+	for ; r.judged < len(r.history); r.judged++ {
+		if r.history[r.judged]["val_loss"] < r.history[r.lowest]["val_loss"] {
+			r.lowest = r.judged
+		}
+	}
+	switch patience := r.job.Net.Patience; {
+	case len(r.history) >= r.job.Net.Epochs:
+		return wire.Done
+	case patience > 0 && len(r.history)-1-r.lowest >= patience:
+		return wire.Stalled
+	}
+	return ""
 }
 
 func (s *server) report(r *run, epoch int) {

@@ -51,8 +51,16 @@ type Setup struct {
 	// CheckpointEvery and HangTimeout are the sweep file's.
 	CheckpointEvery time.Duration `json:"checkpoint_every,omitempty"`
 	HangTimeout     time.Duration `json:"hang_timeout,omitempty"`
+	Keep            Keep          `json:"keep"`
 	// Share allows cards on which someone else computes.
 	Share bool `json:"share,omitempty"`
+}
+
+// Keep says which runs keep their weights: so many of the best by this metric.
+type Keep struct {
+	Runs     int    `json:"runs"`
+	Metric   string `json:"metric"`
+	Maximize bool   `json:"maximize,omitempty"`
 }
 
 // Commands is how the user's commands are run.
@@ -112,6 +120,8 @@ type Stop struct {
 	Run string `json:"run"`
 	// Resumable means that it will be started again, and should save its state.
 	Resumable bool `json:"resumable,omitempty"`
+	// Ranks means that what it has reached is its result.
+	Ranks bool `json:"ranks,omitempty"`
 }
 
 // Event comes up from a supervisor or trainer. One field is set.
@@ -168,11 +178,16 @@ const (
 	Diverged Outcome = "diverged"
 	Stopped  Outcome = "stopped"
 	Failed   Outcome = "failed"
+	// Stalled runs stopped by themselves, when they ran out of patience.
+	Stalled Outcome = "stalled"
 	// Returned runs were cut short, or never began, through no fault of theirs.
 	Returned Outcome = "returned"
 	// Crashed runs shared a trainer that died; any one of them may be the cause.
 	Crashed Outcome = "crashed"
 )
+
+// Completed reports whether the run came to its own end.
+func (o Outcome) Completed() bool { return o == Done || o == Diverged || o == Stalled }
 
 // Ended closes attempts. Only a crash or a return closes several at once.
 type Ended struct {

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/dataset"
+	"github.com/sweep/sweep/internal/sheet"
+	"github.com/sweep/sweep/internal/weights"
+	"github.com/sweep/sweep/nets"
+	"github.com/sweep/sweep/results"
+)
+
+func predictCommand() *cli.Command {
+	return &cli.Command{
+		Name: "predict", ArgsUsage: "RUN FILE", Usage: "apply a run's network to the rows of a file, and print CSV",
+		Description: "RUN is any unique prefix of a run's id, or a .safetensors file that sweep wrote. Example:\n\n" +
+			"   sweep predict 3fb9 new-penguins.csv -o predictions.csv",
+		Flags: []cli.Flag{
+			dbFlag(), outputFlag(),
+			&cli.BoolFlag{Name: "probabilities", Usage: "add a column for each class"},
+		},
+		Action: predict,
+	}
+}
+
+func predict(c *cli.Context) error {
+	if err := arguments(c, 2, 2); err != nil {
+		return err
+	}
+	model, err := findModel(c, c.Args().Get(0))
+	if err != nil {
+		return blameUser(err)
+	}
+	rows, err := dataset.Apply(model.Preprocessing, c.Args().Get(1))
+	if err != nil {
+		return blameUser(err)
+	}
+	outputs, err := nets.Predict(model.Config, rows, model.Tensors)
+	if err != nil {
+		return blameUser(err)
+	}
+	return writeOutput(c, []string{c.Args().Get(0), c.Args().Get(1)}, func(w io.Writer) error {
+		return csv.NewWriter(w).WriteAll(predictions(rows, outputs, c.Bool("probabilities")))
+	})
+}
+
+func findModel(c *cli.Context, name string) (*weights.Model, error) {
+	if strings.HasSuffix(name, ".safetensors") {
+		return weights.Read(name)
+	}
+	db, err := results.Open(dbPath(c))
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	run, err := db.Run(name)
+	if err != nil {
+		return nil, err
+	}
+	model, err := weights.Read(weights.Path(db.RunDir(run.ID, run.Since)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, usage("run %s (%s) has no weights: only the best finished runs of a built-in net keep them; "+
+			"raise `keep_weights` and use --rerun", run.ID, run.State)
+	}
+	return model, err
+}
+
+// predictions is a header and a record for each row.
+func predictions(rows *dataset.Set, outputs []float32, probabilities bool) [][]string {
+	number := func(v float64) string { return strconv.FormatFloat(v, 'g', 7, 64) }
+	if rows.Classes == 0 {
+		records := [][]string{{"prediction"}}
+		for _, v := range outputs {
+			records = append(records, []string{number(float64(v)*rows.TargetScale + rows.TargetMean)})
+		}
+		return records
+	}
+	records := [][]string{{"prediction", "confidence"}}
+	if probabilities {
+		for _, class := range rows.ClassNames {
+			records[0] = append(records[0], "p_"+class)
+		}
+	}
+	for logits := range slices.Chunk(outputs, rows.Classes) {
+		top, sum := slices.Max(logits), 0.0
+		for _, v := range logits {
+			sum += math.Exp(float64(v - top))
+		}
+		record := []string{"", ""} // if the row's values overflow the network
+		if !math.IsNaN(sum) {
+			record = []string{sheet.Text(rows.ClassNames[slices.Index(logits, top)]), number(1 / sum)}
+		}
+		for i := 0; probabilities && i < len(logits); i++ {
+			record = append(record, number(math.Exp(float64(logits[i]-top))/sum))
+		}
+		records = append(records, record)
+	}
+	return records
+}

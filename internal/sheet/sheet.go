@@ -1,0 +1,18 @@
+// Package sheet keeps users' text from acting as a formula in a spreadsheet.
+package sheet
+
+import (
+	"regexp"
+	"strings"
+)
+
+var number = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+
+// Text returns a CSV cell for s, with an apostrophe before it if it starts like
+// a formula. A number stays a number.
+func Text(s string) string {
+	if start := strings.TrimLeft(s, " \n"); start != "" && strings.ContainsRune("=+-@\t\r", rune(start[0])) && !number.MatchString(s) {
+		return "'" + s
+	}
+	return s
+}
