@@ -27,7 +27,7 @@ var convSizes = []convSize{
 	{5, 3, 3, 7, 5, 6, false, 5},
 	{4, 4, 16, 8, 8, 32, false, 1},
 	{3, 2, 37, 3, 6, 35, true, 2},
-	{9, 7, 1, 11, 14, 9, true, 2},
+	{11, 8, 1, 11, 14, 9, true, 2},
 }
 
 func (s convSize) pass() gpuops.Pass { return gpuops.Pass{Rows: s.rows, Batch: s.batch} }

@@ -4,10 +4,17 @@ package gpuops
 
 // The convolutions as kernel calls, in the manner of cuda_args.go.
 
-const (
-	tileWindows, tileChannels = 64, 32 // see conv.cu
-	groupInputs, groupOutputs = 8, 32  // see conv_update.cu
-)
+// The sides of a block's gradients; see conv_update.cu.
+const groupInputs, groupOutputs = 8, 32
+
+// windowTile is a block's share of a step's images; see conv.cu.
+type windowTile struct{ windows, channels int }
+
+var matrixTile, tableTile = windowTile{64, 32}, windowTile{blockThreads, 16}
+
+func (t windowTile) blocks(h headerArgs, windows, channels int) int {
+	return tiles(int(h.Batch)*windows, t.windows) * tiles(channels, t.channels)
+}
 
 type imageArgs struct {
 	Channels, Height, Width, Pitch int32
@@ -30,14 +37,13 @@ func (in Input) imageKernel(op Op) (kernel string, bytes int32) {
 	return op.name() + "_table", bytes
 }
 
-func windowTiles(h headerArgs, windows, channels int) int {
-	return tiles(int(h.Batch)*windows, tileWindows) * tiles(channels, tileChannels)
-}
-
 func (op Conv) cuda(b *cudaBackend, h headerArgs) kernelCall {
 	kernel, bytes := op.X.imageKernel(op)
-	pooled := op.pooled()
-	return kernelCall{kernel, windowTiles(h, pooled.pixels(), pooled.Channels), struct {
+	pooled, tile := op.pooled(), matrixTile
+	if op.X.Batch.Table != nil {
+		tile = tableTile
+	}
+	return kernelCall{kernel, tile.blocks(h, pooled.pixels(), pooled.Channels), struct {
 		Header                    headerArgs
 		X                         inputArgs
 		Image, Pooled             imageArgs
@@ -52,7 +58,7 @@ func (op Conv) cuda(b *cudaBackend, h headerArgs) kernelCall {
 
 func (op ConvBackward) cuda(_ *cudaBackend, h headerArgs) kernelCall {
 	im := op.Image
-	return kernelCall{op.name(), windowTiles(h, tiles(im.Height, 2)*tiles(im.Width, 2), im.Channels), struct {
+	return kernelCall{op.name(), matrixTile.blocks(h, tiles(im.Height, 2)*tiles(im.Width, 2), im.Channels), struct {
 		Header                      headerArgs
 		Image, Pooled               imageArgs
 		DY, Argmax, W, X, Slope, DX matrixArgs

@@ -1,14 +1,11 @@
 // Convolution with pooling, forward and back to its input, as in conv.go.
 //
-// A block makes kTileChannels channels of kTileWindows windows. A thread ends
-// with all four places of a window, so pooling needs no exchange. Operands come
-// straight through the L1 cache, as each is used many times from registers.
+// A block makes a tile of windows by channels. A thread ends with all four
+// places of a window, so pooling needs no exchange. Operands come straight
+// through the L1 cache, as each is used many times from registers.
 
 #include "activation.cuh"
 #include "image.cuh"
-
-// cuda_conv.go counts the tiles.
-constexpr int kTileWindows = 64, kTileChannels = 32;
 
 // WindowSums is a quad of channels at each place of a window, in row order.
 struct WindowSums {
@@ -27,29 +24,25 @@ struct WindowSums {
 };
 
 // WindowTile is the block's share of a step's images, `down` by `across` windows each.
+template <int Windows, int Channels>
 struct WindowTile {
-  int down, across, channels;
-  int first_window, first_channel, windows;
+  static constexpr int kChannels = Channels;
+  int down, across;
+  int first_window, windows, first_channel, end_channel;
 
-  DEVICE WindowTile(const Step& s, int down, int across, int channels)
-      : down(down), across(across), channels(channels) {
-    const unsigned tiles = (channels + kTileChannels - 1) / kTileChannels;
-    first_window = blockIdx.x / tiles * kTileWindows, first_channel = blockIdx.x % tiles * kTileChannels;
-    windows = min(kTileWindows, s.count * down * across - first_window);
+  DEVICE WindowTile(const Step& s, int down, int across, int channels) : down(down), across(across) {
+    const unsigned tiles = (channels + Channels - 1) / Channels;
+    first_window = blockIdx.x / tiles * Windows, first_channel = blockIdx.x % tiles * Channels;
+    windows = min(Windows, s.count * down * across - first_window);
+    end_channel = min(channels, first_channel + Channels);
   }
 
   DEVICE Window window(int i) const { return Window(first_window + i, down, across); }
-
-  // for_each_quad shares the tile among the threads, however few its channels.
-  template <class F>
-  DEVICE void for_each_quad(F f) const {
-    const unsigned quads = (min(kTileChannels, channels - first_channel) + 3) / 4;
-#pragma unroll 1
-    for (unsigned i = threadIdx.x; int(i) < windows * int(quads); i += kThreads) {
-      f(window(i / quads), first_channel + i % quads * 4);
-    }
-  }
 };
+
+// cuda_conv.go counts the tiles.
+using MatrixTile = WindowTile<64, 32>;
+using TableTile = WindowTile<kThreads, 16>;
 
 // Filter is the weights as a map from `depth` channels to others: as they are,
 // or, going Back, transposed and with the taps in reverse.
@@ -63,9 +56,12 @@ struct Filter {
 
   // A channel past the last reads a real one's weights: its pixels are zeros,
   // or its sums are dropped.
+  DEVICE const float* first_tap(int input, int output) const {
+    return base + (min(input, inputs - 1) * stride + min(output, stride - 4));
+  }
+
   DEVICE Quad quad(int tap, int input, int output) const {
-    return load_quad(base + tap * inputs * stride +
-                     (min(input, inputs - 1) * stride + min(output, stride - 4)));
+    return load_quad(first_tap(input, output) + tap * inputs * stride);
   }
 
   // block sets w[i].v[j] to the weight from channel from+i to channel to+j.
@@ -85,7 +81,7 @@ struct Filter {
 // A warp has eight windows. Lane 4g+t reads quad t of 16 channels of window g,
 // and the weights from them to quad g; it gets quads 2t and 2t+1 of window g.
 template <class Source, class Weights, class Finish>
-DEVICE void correlate(const WindowTile& tile, const Source& source, const Weights& filter, Finish finish) {
+DEVICE void correlate(const MatrixTile& tile, const Source& source, const Weights& filter, Finish finish) {
   if (int(threadIdx.x / 32 * 8) >= tile.windows) return;
   const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
   const Window window = tile.window(threadIdx.x / 4);
@@ -105,8 +101,8 @@ DEVICE void correlate(const WindowTile& tile, const Source& source, const Weight
 #pragma unroll
           for (int j = 0; j < 4; j++) {
             mma(low.place[x].v[j], high.place[x].v[j], low.place[2 + x].v[j], high.place[2 + x].v[j],
-                round_to_tf32(upper.v[q]), round_to_tf32(lower.v[q]), round_to_tf32(upper.v[q + 1]),
-                round_to_tf32(lower.v[q + 1]), round_to_tf32(w[q].v[j]), round_to_tf32(w[q + 1].v[j]));
+                tf32(upper.v[q]), tf32(lower.v[q]), tf32(upper.v[q + 1]), tf32(lower.v[q + 1]),
+                tf32(w[q].v[j]), tf32(w[q + 1].v[j]));
           }
         }
       }
@@ -115,14 +111,18 @@ DEVICE void correlate(const WindowTile& tile, const Source& source, const Weight
   if (int(threadIdx.x / 4) >= tile.windows) return;
   const int channel = tile.first_channel + 8 * t;
 #pragma unroll 1
-  for (int c = channel; c < min(channel + 8, tile.channels); c += 4, low = high) finish(window, c, low);
+  for (int c = channel; c < min(channel + 8, tile.end_channel); c += 4, low = high) finish(window, c, low);
 }
 
 #else
 
 template <class Source, class Weights, class Finish>
-DEVICE void correlate(const WindowTile& tile, const Source& source, const Weights& filter, Finish finish) {
-  tile.for_each_quad([&](const Window& window, int channel) {
+DEVICE void correlate(const MatrixTile& tile, const Source& source, const Weights& filter, Finish finish) {
+  const unsigned quads = (tile.end_channel - tile.first_channel + 3) / 4;
+#pragma unroll 1
+  for (unsigned item = threadIdx.x; int(item) < tile.windows * int(quads); item += kThreads) {
+    const Window window = tile.window(item / quads);
+    const int channel = tile.first_channel + item % quads * 4;
     WindowSums sums = {};
 #pragma unroll 1
     for (int from = 0; from < filter.depth; from += 4) {
@@ -136,7 +136,7 @@ DEVICE void correlate(const WindowTile& tile, const Source& source, const Weight
       }
     }
     finish(window, channel, sums);
-  });
+  }
 }
 
 #endif
@@ -178,23 +178,29 @@ DEVICE void pool(const ConvArgs& op, const Step& s, const Window& window, int ch
   const Activation activation = op.activation;
   const Image pooled = op.pooled;
   const Quad bias = load_quad(s.at(op.bias, 0, channel));
+  float values[4][4];
   Quad y, inputs;
   unsigned places = 0;
 #pragma unroll
   for (int j = 0; j < 4; j++) {
-    float values[4];
 #pragma unroll
-    for (int p = 0; p < 4; p++) values[p] = sums.place[p].v[j] * scale + bias.v[j];
-    Extreme best(values, 1);
-    y.v[j] = activate(activation, best.value);
-    if (activation == kGELU && best.value < 0) {
-      const Extreme least(values, -1);
-      const float other = activate(kGELU, least.value);
-      if (other > y.v[j]) y.v[j] = other, best = least;
-    }
-    inputs.v[j] = best.value;
-    if (channel + j < pooled.channels) places |= best.place << 8 * j;
+    for (int p = 0; p < 4; p++) values[j][p] = sums.place[p].v[j] * scale + bias.v[j];
+    const Extreme best(values[j], 1);
+    inputs.v[j] = best.value, y.v[j] = rectify(activation, best.value), places |= best.place << 8 * j;
   }
+  if (activation > kReLU) {
+#pragma unroll
+    for (int j = 0; j < 4; j++) {
+      y.v[j] = activate(activation, inputs.v[j]);
+      if (activation != kGELU || !(inputs.v[j] < 0)) continue;
+      const Extreme least(values[j], -1);
+      const float other = activate(kGELU, least.value);
+      if (other > y.v[j]) {
+        inputs.v[j] = least.value, y.v[j] = other, places = (places & ~(3u << 8 * j)) | least.place << 8 * j;
+      }
+    }
+  }
+  if (pooled.channels - channel < 4) places &= (1u << 8 * (pooled.channels - channel)) - 1;
   const int col = window.number * pooled.pitch + channel;
   store_pooled(s.at(op.y, window.row, col), pooled, channel, y);
   if (op.argmax.rows) *argmax_word(s, op.argmax, pooled, window.row, window.number, channel) = places;
@@ -207,32 +213,43 @@ DEVICE void pool(const ConvArgs& op, const Step& s, const Window& window, int ch
 KERNEL(conv, 2, ConvArgs) {
   const ConvArgs& op = *args;
   const Step s(op.header, members, cursor, offset);
-  correlate(WindowTile(s, op.pooled.height, op.pooled.width, op.pooled.channels),
+  correlate(MatrixTile(s, op.pooled.height, op.pooled.width, op.pooled.channels),
             MatrixImages{s, op.x.matrix, op.image}, Filter<false>(s, op.w),
             [&](const Window& w, int channel, const WindowSums& sums) { pool(op, s, w, channel, sums, 1); });
 }
 
 // A table's images have too few channels to fill a tensor core's operand, so
-// their products are fp32 in both builds.
-KERNEL(conv_table, 4, ConvArgs) {
+// their products are fp32 in both builds. A thread has one window of the tile.
+KERNEL(conv_table, 2, ConvArgs) {
+  constexpr int kQuads = TableTile::kChannels / 4;
   const ConvArgs& op = *args;
   const Step s(op.header, members, cursor, offset);
+  const TableTile tile(s, op.pooled.height, op.pooled.width, op.pooled.channels);
+  if (int(threadIdx.x) >= tile.windows) return;
   const TableImages images = {s, op.x.batch, op.image, op.bytes != 0};
   const Filter<false> filter(s, op.w);
-  const WindowTile tile(s, op.pooled.height, op.pooled.width, op.pooled.channels);
-  tile.for_each_quad([&](const Window& window, int channel) {
-    const int64 row = images.row(window);
-    WindowSums sums = {};
+  const Window window = tile.window(threadIdx.x);
+  const int64 row = images.row(window);
+  WindowSums sums[kQuads] = {};
 #pragma unroll 1
-    for (int from = 0; from < filter.depth; from++) {
-      const Patch<float> patch = images.values(window, row, from);
+  for (int from = 0; from < filter.depth; from++) {
+    const Patch<float> patch = images.values(window, row, from);
+#pragma unroll
+    for (int i = 0; i < kQuads; i++) {
+      const int channel = tile.first_channel + 4 * i;
+      if (channel >= tile.end_channel) break;
 #pragma unroll
       for (int tap = 0; tap < kTaps; tap++) {
-        sums.add(patch, tap, filter.quad(tap, from, channel), [](float x) { return x; });
+        sums[i].add(patch, tap, filter.quad(tap, from, channel), [](float x) { return x; });
       }
     }
-    pool(op, s, window, channel, sums, images.batch.scale);
-  });
+  }
+#pragma unroll 1
+  for (int channel = tile.first_channel; channel < tile.end_channel; channel += 4) {
+    pool(op, s, window, channel, sums[0], images.batch.scale);
+#pragma unroll
+    for (int i = 1; i < kQuads; i++) sums[i - 1] = sums[i];
+  }
 }
 
 struct ConvBackwardArgs {
@@ -250,10 +267,9 @@ KERNEL(conv_backward, 2, ConvBackwardArgs) {
   const Image image = op.image;
   const auto finish = [&](const Window& window, int channel, const WindowSums& sums) {
     const bool sloped = op.slope.rows;
-    const float* from = s.at(sloped ? op.slope : op.x, window.row, channel);
+    const MatrixImages saved = {s, sloped ? op.slope : op.x, image};
+    const Patch<Quad> below = saved.quads(window, channel);  // only its middle is read
     float* to = s.at(op.dx, window.row, channel);
-    const Patch<Quad> below = read_patch<Quad>(
-        image, window, true, [&](int pixel) { return load_quad(from + pixel * image.pitch); });
 #pragma unroll
     for (int p = 0; p < 4; p++) {
       const int y = 2 * window.y + p / 2, x = 2 * window.x + p % 2;
@@ -267,6 +283,6 @@ KERNEL(conv_backward, 2, ConvBackwardArgs) {
       store_quad(to + (y * image.width + x) * image.pitch, q.padded(image.channels - channel));
     }
   };
-  correlate(WindowTile(s, (image.height + 1) / 2, (image.width + 1) / 2, image.channels),
+  correlate(MatrixTile(s, (image.height + 1) / 2, (image.width + 1) / 2, image.channels),
             PooledGradient{s, op.dy, op.argmax, op.pooled}, Filter<true>(s, op.w), finish);
 }

@@ -97,7 +97,7 @@ DEVICE void sum_in_fp32(const ConvGradientArgs& op, const Step& s, Read read) {
 #pragma unroll 1
   for (int i = share.first_window + turn; i < share.end_window && turn < turns; i += turns) {
     const Window window = share.window(i);
-    const Routed routed = gradient.routed(window.row, window.y, window.x, to);
+    const Routed routed = gradient.routed(window, to);
     const Patch<float> patch = read(window, from);
 #pragma unroll
     for (int p = 0; p < 4; p++) {
@@ -138,17 +138,17 @@ KERNEL(conv_gradient, 2, ConvGradientArgs) {
 #pragma unroll 1
   for (int i = share.first_window + threadIdx.x / 32 * 4; i < share.end_window; i += kThreads / 32 * 4) {
     const Window window = share.window(i + t);
-    Routed routed = gradient.routed(window.row, window.y, window.x, share.first_output + 4 * g);
+    Routed routed = gradient.routed(window, share.first_output + 4 * g);
     const Patch<float> patch = images.values(window, share.first_input + g);
 #pragma unroll
-    for (int j = 0; j < 4; j++) routed.gradient.v[j] = __uint_as_float(round_to_tf32(routed.gradient.v[j]));
+    for (int j = 0; j < 4; j++) routed.gradient.v[j] = __uint_as_float(tf32(routed.gradient.v[j]));
 #pragma unroll
     for (int y = 0; y < 2; y++) {
       const Quad left = routed.at(2 * y), right = routed.at(2 * y + 1);
 #pragma unroll
       for (int tap = 0; tap <= kTaps; tap++) {
         const auto pixel = [&](int x) {
-          return tap < kTaps ? round_to_tf32(patch.at[y + tap / 3 % 3][x + tap % 3]) : __float_as_uint(1);
+          return tap < kTaps ? tf32(patch.at[y + tap / 3 % 3][x + tap % 3]) : __float_as_uint(1);
         };
 #pragma unroll
         for (int j = 0; j < 4; j += 2) {

@@ -8,9 +8,18 @@
 
 constexpr int kTaps = 9;
 
+// tf32 rounds an operand of mma, which drops the low bits, by adding half of the
+// last place that it keeps. round_to_tf32 gives the same, but in place, which
+// costs moves when the operands come from different loads.
+DEVICE unsigned tf32(float x) {
+  return __float_as_uint(fmaf(__uint_as_float(__float_as_uint(x) & 0xff800000), 1.f / (1 << 11), x));
+}
+
 struct Image {
   int channels, height, width;
   int pitch;  // from one pixel to the next, in values
+
+  DEVICE int quads() const { return (channels + 3) >> 2; }
 };
 
 // Window is number i of the step's windows, `down` by `across` to an image.
@@ -31,21 +40,40 @@ struct Patch {
   T at[4][4];
 };
 
-// read_patch calls load(pixel number) for the pixels that are in the image. The
-// others, and all of them unless `valid`, are zeros.
-template <class T, class Load>
-DEVICE Patch<T> read_patch(const Image& image, const Window& w, bool valid, Load load) {
+// read_patch calls load(pointer) for the pixels that are in the image, which
+// starts at `first`. The others, and all of them unless `valid`, are zeros.
+template <class T, class Stored, class Load>
+DEVICE Patch<T> read_patch(const Stored* first, int pitch, const Image& image, const Window& w, bool valid,
+                           Load load) {
   const int top = 2 * w.y - 1, left = 2 * w.x - 1;
   const unsigned height = valid ? image.height : 0, width = image.width;
+  const Stored* line = first + (top * image.width + left) * pitch;
   Patch<T> patch;
 #pragma unroll
-  for (int r = 0; r < 4; r++) {
+  for (int r = 0; r < 4; r++, line += image.width * pitch) {
 #pragma unroll
     for (int c = 0; c < 4; c++) {
-      const bool inside = (unsigned(top + r) < height) & (unsigned(left + c) < width);
-      patch.at[r][c] = inside ? load((top + r) * image.width + left + c) : T{};
+      // The window's own first column is always inside.
+      const bool inside = (unsigned(top + r) < height) & (c == 1 || unsigned(left + c) < width);
+      patch.at[r][c] = inside ? load(line + c * pitch) : T{};
     }
   }
+  return patch;
+}
+
+DEVICE Patch<float> read_values(const float* first, int pitch, const Image& image, const Window& w,
+                                bool valid) {
+  return read_patch<float>(first, pitch, image, w, valid, [](const float* p) { return *p; });
+}
+
+// Bytes are converted once all the loads are in flight, by way of the mantissa of 2^23.
+DEVICE Patch<float> read_bytes(const unsigned char* first, const Image& image, const Window& w, bool valid) {
+  const auto bytes =
+      read_patch<unsigned>(first, 1, image, w, valid, [](const unsigned char* p) { return unsigned(*p); });
+  Patch<float> patch;
+#pragma unroll
+  for (int i = 0; i < 16; i++)
+    patch.at[i / 4][i % 4] = __uint_as_float(bytes.at[i / 4][i % 4] | 0x4b000000) - 8388608.f;
   return patch;
 }
 
@@ -64,12 +92,9 @@ struct TableImages {
   // values are as stored; they want multiplying by batch.scale.
   DEVICE Patch<float> values(const Window& w, int64 row, int channel) const {
     const int64 first = row + channel * image.height * image.width;
-    if (bytes) {
-      const unsigned char* plane = global(static_cast<const unsigned char*>(batch.values)) + first;
-      return read_patch<float>(image, w, row >= 0, [plane](int pixel) { return float(plane[pixel]); });
-    }
-    const float* plane = global(static_cast<const float*>(batch.values)) + first;
-    return read_patch<float>(image, w, row >= 0, [plane](int pixel) { return plane[pixel]; });
+    const void* values = global(batch.values);
+    return bytes ? read_bytes(static_cast<const unsigned char*>(values) + first, image, w, row >= 0)
+                 : read_values(static_cast<const float*>(values) + first, 1, image, w, row >= 0);
   }
 };
 
@@ -84,15 +109,12 @@ struct MatrixImages {
   }
 
   DEVICE Patch<float> values(const Window& w, int channel) const {
-    const float* first = step.at(matrix, w.row, channel);
-    return read_patch<float>(image, w, has(w, channel),
-                             [&](int pixel) { return first[pixel * image.pitch]; });
+    return read_values(step.at(matrix, w.row, channel), image.pitch, image, w, has(w, channel));
   }
 
   DEVICE Patch<Quad> quads(const Window& w, int channel) const {
-    const float* first = step.at(matrix, w.row, channel);
-    return read_patch<Quad>(image, w, has(w, channel),
-                            [&](int pixel) { return load_quad(first + pixel * image.pitch); });
+    return read_patch<Quad>(step.at(matrix, w.row, channel), image.pitch, image, w, has(w, channel),
+                            [](const float* p) { return load_quad(p); });
   }
 };
 
@@ -113,8 +135,7 @@ struct Routed {
 // argmax_word is where the places of a pooled pixel's quad of channels are.
 DEVICE unsigned* argmax_word(const Step& s, const Matrix& argmax, const Image& pooled, int row, int pixel,
                              int channel) {
-  return reinterpret_cast<unsigned*>(
-      s.at(argmax, row, pixel * ((pooled.channels + 3) >> 2) + (channel >> 2)));
+  return reinterpret_cast<unsigned*>(s.at(argmax, row, pixel * pooled.quads() + (channel >> 2)));
 }
 
 // PooledGradient is the gradient before a pool, which is never stored: it is
@@ -124,30 +145,38 @@ struct PooledGradient {
   const Matrix dy, argmax;
   const Image pooled;
 
-  // routed is zeros outside the step's images.
-  DEVICE Routed routed(int row, int y, int x, int channel) const {
-    if ((row >= step.count) | (channel >= pooled.channels) | (unsigned(y) >= unsigned(pooled.height)) |
-        (unsigned(x) >= unsigned(pooled.width))) {
-      return {};
-    }
-    const int pixel = y * pooled.width + x;
-    const float* from = step.at(dy, row, pixel * pooled.pitch + channel);
-    Routed r = {{}, *argmax_word(step, argmax, pooled, row, pixel, channel)};
-    if (pooled.pitch % 4 == 0) {
-      r.gradient = load_quad(from);
-    } else {
+  // read gets the Side×Side pooled pixels around a window, with zeros outside the step's images.
+  template <int Side>
+  DEVICE void read(const Window& w, int channel, Routed (&around)[Side][Side]) const {
+    const int top = w.y - Side / 2, left = w.x - Side / 2, corner = top * pooled.width + left;
+    const unsigned height = w.row < step.count && channel < pooled.channels ? pooled.height : 0;
+    const float* gradients = step.at(dy, w.row, corner * pooled.pitch + channel);
+    const unsigned* words = argmax_word(step, argmax, pooled, w.row, corner, channel);
+    const auto read_all = [&](auto load) {
 #pragma unroll
-      for (int j = 0; j < 4; j++) r.gradient.v[j] = channel + j < pooled.channels ? from[j] : 0;
-    }
-    return r;
+      for (int i = 0; i < Side * Side; i++) {
+        const int r = i / Side, c = i % Side, pixel = r * pooled.width + c;
+        const bool inside = (unsigned(top + r) < height) & (unsigned(left + c) < unsigned(pooled.width));
+        around[r][c].gradient = inside ? load(gradients + pixel * pooled.pitch) : Quad{};
+        around[r][c].places = inside ? words[pixel * pooled.quads()] : 0;
+      }
+    };
+    if (pooled.pitch % 4 == 0) return read_all([](const float* p) { return load_quad(p); });
+    const int n = pooled.channels - channel;
+    read_all(
+        [n](const float* p) { return Quad{{p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, n > 3 ? p[3] : 0}}; });
+  }
+
+  DEVICE Routed routed(const Window& w, int channel) const {
+    Routed own[1][1];
+    read(w, channel, own);
+    return own[0][0];
   }
 
   // A patch overlaps its own window and the eight around it.
   DEVICE Patch<Quad> quads(const Window& w, int channel) const {
     Routed around[3][3];
-#pragma unroll
-    for (int i = 0; i < 9; i++)
-      around[i / 3][i % 3] = routed(w.row, w.y + i / 3 - 1, w.x + i % 3 - 1, channel);
+    read(w, channel, around);
     Patch<Quad> patch;
 #pragma unroll
     for (int r = 1; r <= 4; r++) {
