@@ -29,10 +29,12 @@ demo: all
 
 test:
 	go test -count=1 ./...
+	GODEBUG=cpu.avx2=off go test -count=1 ./gpuops ./nets
 
 lint: need-cuda
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
 	go vet ./...
+	GOARCH=arm64 CGO_ENABLED=0 go vet ./internal/cpumath ./gpuops ./nets
 	$(CUDA_ENV) go vet -tags cuda ./...
 	golangci-lint run
 	$(CUDA_ENV) golangci-lint run --build-tags cuda

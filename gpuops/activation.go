@@ -1,6 +1,10 @@
 package gpuops
 
-import "math"
+import (
+	"math"
+
+	"github.com/sweep/sweep/internal/cpumath"
+)
 
 // Activation is an elementwise function in a matrix product's epilogue.
 //
@@ -34,7 +38,7 @@ func (a Activation) apply(z float32) float32 {
 // curve is apart from apply so that the compiler inlines the ReLU.
 func (a Activation) curve(z float64) float32 {
 	if a == GELU {
-		return flush(float32(z * normalCDF(z)))
+		return float32(z * normalCDF(z))
 	}
 	return float32(math.Tanh(z))
 }
@@ -43,7 +47,7 @@ func (a Activation) curve(z float64) float32 {
 func (a Activation) slope(z float32) float32 {
 	switch x := float64(z); {
 	case a == GELU:
-		return flush(float32(normalCDF(x) + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi)))
+		return float32(normalCDF(x) + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi))
 	case a == Tanh:
 		y := math.Tanh(x)
 		return float32(1 - y*y)
@@ -55,11 +59,32 @@ func (a Activation) slope(z float32) float32 {
 
 func normalCDF(z float64) float64 { return (1 + math.Erf(z/math.Sqrt2)) / 2 }
 
-// backward returns the gradient at the input of Identity or ReLU, given the
-// output y and its gradient.
-func (a Activation) backward(y, dy float32) float32 {
-	if a == ReLU && y <= 0 {
-		return 0
+// applyRow replaces each z with its activation. If slope is not nil, it is set to the derivatives.
+func (a Activation) applyRow(z, slope []float32) {
+	for j := range slope {
+		slope[j] = a.slope(z[j])
 	}
-	return dy
+	switch a {
+	case ReLU:
+		cpumath.Gate(z, z)
+	case GELU, Tanh:
+		for j, v := range z {
+			z[j] = a.curve(float64(v))
+		}
+	}
+}
+
+// backward takes the step's rows of dx from the output x of an activation to its
+// input: through slope if there is one, or else through Identity or ReLU.
+func (a Activation) backward(s *cpuStep, dx, x, slope Matrix) {
+	for i := range s.count {
+		out := s.view(dx).row(i)
+		if !slope.none() {
+			for j, v := range s.view(slope).row(i) {
+				out[j] *= v
+			}
+		} else if a == ReLU {
+			cpumath.Gate(out, s.view(x).row(i))
+		}
+	}
 }

@@ -1,6 +1,10 @@
 package gpuops
 
-import "math"
+import (
+	"math"
+
+	"github.com/sweep/sweep/internal/cpumath"
+)
 
 // Conv is a 3×3 convolution of X's images, padded with zeros to keep their
 // size, then Bias, Activation and a 2×2 max pool. Only the pooled Y is stored,
@@ -46,54 +50,74 @@ func (op Conv) cpu(s *cpuStep) error {
 	if err != nil {
 		return err
 	}
-	pooled, filters, bias := op.pooled(), s.filters(op.W), s.view(op.Bias).row(0)
-	pitch, argmaxPitch := pooled.pitch(op.Y), roundUp(pooled.Channels, 4)
-	image, around := s.frame(op.Image), s.neighbourhoods(op.Image)
+	pooled, channels := op.pooled(), op.W.cols
+	pitch, argmaxPitch := pooled.pitch(op.Y), roundUp(channels, 4)
+	image, places := s.frame(op.Image), grow(&s.scratch.places, argmaxPitch)
+	across := op.Image.Width + 2
 	for i := range s.count {
 		image.fill(op.X, x.row(i))
+		sums := op.convolve(s, image)
 		y, slope, argmax := s.cleared(op.Y, i), s.cleared(op.Slope, i), s.cleared(op.Argmax, i)
 		for window := range pooled.pixels() {
-			image.read(window, &around)
-			for j, b := range bias {
-				z0, z1, z2, z3 := dot4(filters.row(j), around[0], around[1], around[2], around[3])
-				z := [4]float32{z0 + b, z1 + b, z2 + b, z3 + b}
-				place, value := op.Activation.pool(&z)
-				y[window*pitch+j] = value
-				if slope != nil {
-					slope[window*pitch+j] = op.Activation.slope(z[place])
-				}
-				if at := window*argmaxPitch + j; argmax != nil {
-					argmax[at/4] = math.Float32frombits(math.Float32bits(argmax[at/4]) | uint32(place)<<(at%4*8))
-				}
+			at := window/pooled.Width*2*across + window%pooled.Width*2
+			z := [4][]float32{sums.row(at), sums.row(at + 1), sums.row(at + across), sums.row(at + across + 1)}
+			clear(places)
+			op.Activation.poolRow(y[window*pitch:][:channels], places, &z)
+			for j := 0; argmax != nil && j < argmaxPitch; j += 4 {
+				bytes := places[j] | places[j+1]<<8 | places[j+2]<<16 | places[j+3]<<24
+				argmax[(window*argmaxPitch+j)/4] = math.Float32frombits(uint32(bytes))
 			}
+		}
+		op.Activation.applyRow(y, slope)
+		for at := channels; slope != nil && at < len(slope); at += pitch {
+			clear(slope[at:][:pitch-channels])
 		}
 	}
 	return nil
 }
 
-// pool returns the greatest activation of a window, and its place. GELU falls
-// and then rises, so it is greatest at the greatest or the least input.
-func (a Activation) pool(z *[4]float32) (place int, y float32) {
-	place = extreme(z, 1)
-	y = a.apply(z[place])
-	if a == GELU && z[place] < 0 {
-		least := extreme(z, -1)
-		if other := a.apply(z[least]); other > y {
-			return least, other
-		}
+// convolve returns the sums before the activation, a row for each pixel. A line
+// of the image takes Width+2 rows, as in the frame; the last two mean nothing.
+// The three pixels under a line of taps are adjacent in the frame, so each line
+// of taps is one product that reads the frame in place, as overlapping rows.
+func (op Conv) convolve(s *cpuStep, image frame) view {
+	rows, run := image.Height*(image.Width+2)-2, 3*image.Channels
+	sums := scratchView(&s.scratch.sums, rows, op.W.cols)
+	for n := copy(sums.values, s.view(op.Bias).row(0)); n < len(sums.values); n *= 2 {
+		copy(sums.values[n:], sums.values[:n])
 	}
-	return place, y
+	for line := range 3 {
+		pixels := view{image.from(line-1, -1), run, image.Channels}
+		s.scratch.MulAdd(sums.rows(0, rows), pixels.rows(0, rows), s.view(op.W).rows(line*run, run))
+	}
+	return sums
 }
 
-// extreme returns the place of the first greatest of sign·z, or of a NaN.
-func extreme(z *[4]float32, sign float32) (place int) {
-	best := max(sign*z[0], sign*z[1], sign*z[2], sign*z[3])
-	for i := 3; i >= 0; i-- {
-		if sign*z[i] == best || math.IsNaN(float64(z[i])) {
-			place = i
+// poolRow sets best to each channel's input with the greatest activation in a
+// window, and places, which start as zeros, to where that is. GELU falls and
+// then rises, so it is greatest at the greatest or the least input.
+func (a Activation) poolRow(best []float32, places []int32, z *[4][]float32) {
+	copy(best, z[0])
+	for place := int32(1); place < 4; place++ {
+		cpumath.KeepGreater(best, places, z[place], place)
+	}
+	if a != GELU {
+		return
+	}
+	for j, greatest := range best {
+		if !(greatest < 0) {
+			continue
+		}
+		least := 0
+		for place := range z {
+			if z[place][j] < z[least][j] {
+				least = place
+			}
+		}
+		if a.apply(z[least][j]) > a.apply(greatest) {
+			best[j], places[j] = z[least][j], int32(least)
 		}
 	}
-	return place
 }
 
 // cleared zeroes a row of m and returns it, or nil if there is no m.
@@ -104,21 +128,6 @@ func (s *cpuStep) cleared(m Matrix, i int) []float32 {
 	row := s.view(m).row(i)
 	clear(row)
 	return row
-}
-
-// filters returns w with a row for each output channel.
-func (s *cpuStep) filters(w Matrix) view {
-	filters := view{grow(&s.scratch.filters, w.Size()), w.rows, w.rows}
-	transpose(filters, s.view(w))
-	return filters
-}
-
-func transpose(to, from view) {
-	for i := range to.cols {
-		for j, v := range from.row(i) {
-			to.values[j*to.stride+i] = v
-		}
-	}
 }
 
 // ConvBackward takes DY back through a Conv, and through the Activation that
@@ -155,7 +164,7 @@ func (op ConvBackward) check(c *checker) {
 }
 
 func (op ConvBackward) cpu(s *cpuStep) error {
-	pooled, filters, around := op.pooled(), s.filters(op.W), s.neighbourhoods(op.Image)
+	pooled, filters, around := op.pooled(), s.transposed(s.view(op.W).rows(0, op.W.rows)), s.neighbourhoods(op.Image)
 	pitch, argmaxPitch := pooled.pitch(op.DY), roundUp(pooled.Channels, 4)
 	for i := range s.count {
 		image, dy, argmax := s.frame(op.Image), s.view(op.DY).row(i), s.view(op.Argmax).row(i)
@@ -165,22 +174,13 @@ func (op ConvBackward) cpu(s *cpuStep) error {
 			}
 			for j, g := range dy[window*pitch:][:pooled.Channels] {
 				if g != 0 {
-					addScaled(around[argmaxAt(argmax, window*argmaxPitch+j)], g, filters.row(j))
+					cpumath.AddScaled(around[argmaxAt(argmax, window*argmaxPitch+j)], g, filters.row(j))
 				}
 			}
 			image.add(window, &around)
 		}
-		dx := s.cleared(op.DX, i)
-		image.store(dx)
-		if op.Slope.none() {
-			for j, v := range s.view(op.X).row(i) {
-				dx[j] = op.Activation.backward(v, dx[j])
-			}
-			continue
-		}
-		for j, slope := range s.view(op.Slope).row(i) {
-			dx[j] = flush(dx[j] * slope)
-		}
+		image.store(s.cleared(op.DX, i))
 	}
+	op.Activation.backward(s, op.DX, op.X, op.Slope)
 	return nil
 }

@@ -1,5 +1,7 @@
 package gpuops
 
+import "github.com/sweep/sweep/internal/cpumath"
+
 // ConvGradient sums the gradients of a Conv's weights and biases over a step,
 // in parts that a card works on side by side. The step's windows are dealt out
 // in equal runs, one to each part. DY is as for ConvBackward.
@@ -66,12 +68,12 @@ func (op ConvGradient) cpu(s *cpuStep) error {
 			places := argmax.row(row)
 			for j, g := range dy.row(row)[window*pitch:][:pooled.Channels] {
 				if sum := sums.row(j); g != 0 {
-					addScaled(sum[:rows-1], g, around[argmaxAt(places, window*argmaxPitch+j)])
+					cpumath.AddScaled(sum[:rows-1], g, around[argmaxAt(places, window*argmaxPitch+j)])
 					sum[rows-1] += g
 				}
 			}
 		}
-		transpose(view{parts.values[part*rows*parts.stride:], parts.cols, parts.stride}, sums)
+		cpumath.Transpose(parts.rows(part*rows, rows), sums.rows(0, pooled.Channels))
 	}
 	return nil
 }
@@ -98,7 +100,7 @@ func (op ConvUpdate) cpu(s *cpuStep) error {
 	sum := func(row int) []float32 {
 		clear(gradient)
 		for ; row < op.Parts.rows; row += rows + 1 {
-			addScaled(gradient, 1, parts.row(row))
+			cpumath.AddScaled(gradient, 1, parts.row(row))
 		}
 		return gradient
 	}

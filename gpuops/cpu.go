@@ -3,6 +3,7 @@ package gpuops
 import (
 	"unsafe"
 
+	"github.com/sweep/sweep/internal/cpumath"
 	"github.com/sweep/sweep/internal/failure"
 	"github.com/sweep/sweep/internal/pulse"
 	"golang.org/x/sys/unix"
@@ -17,11 +18,16 @@ type cpuBackend struct {
 
 // cpuScratch is working memory that ops share.
 type cpuScratch struct {
-	rows      []float32 // a gathered batch
-	gradient  []float32 // one row of a gradient
-	penalised []float32 // the same with the L1 penalty
+	cpumath.Multiplier
 
-	frame, neighbourhoods, filters []float32 // see image.go and conv.go
+	gathered gathered
+	embedded []float32 // some texts, end to end
+	gradient []float32 // some rows of a gradient
+	turned   []float32 // a transposed matrix
+	sums     []float32 // a convolution's output before its maximum
+	places   []int32   // of the maxima
+
+	frame, neighbourhoods []float32 // see image.go
 }
 
 func (*cpuBackend) memory() (free, total int64, err error) { return 0, 0, nil }
@@ -48,14 +54,17 @@ func (*cpuBackend) alloc(bytes int64) (block, error) {
 
 // run finishes one member before the next, which keeps its weights in cache.
 func (b *cpuBackend) run(packs []Pack) error {
-	for _, p := range packs {
-		for _, m := range p.Members {
-			if err := b.runMember(p.Program, m); err != nil {
-				return err
+	defer func() { b.scratch.gathered.table = nil }() // so that a freed table can be collected
+	return cpumath.WithoutDenormals(func() error {
+		for _, p := range packs {
+			for _, m := range p.Members {
+				if err := b.runMember(p.Program, m); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (b *cpuBackend) runMember(p *Program, m *Member) error {
@@ -116,10 +125,24 @@ func (s *cpuStep) view(m Matrix) view { return view{s.arena[m.offset:m.end()], m
 
 func (v view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
 
+// rows returns n rows of v, from the given one on.
+func (v view) rows(first, n int) cpumath.Matrix {
+	return cpumath.Matrix{Values: v.values[first*v.stride:], Rows: n, Cols: v.cols, Stride: v.stride}
+}
+
+// transposed returns the transpose of m, valid until the next call.
+func (s *cpuStep) transposed(m cpumath.Matrix) view {
+	t := scratchView(&s.scratch.turned, m.Cols, m.Rows)
+	cpumath.Transpose(t.rows(0, m.Cols), m)
+	return t
+}
+
+func scratchView(buf *[]float32, rows, cols int) view { return view{grow(buf, rows*cols), cols, cols} }
+
 // grow returns n values of *buf, enlarging it if need be.
-func grow(buf *[]float32, n int) []float32 {
+func grow[T any](buf *[]T, n int) []T {
 	if len(*buf) < n {
-		*buf = make([]float32, n)
+		*buf = make([]T, n)
 	}
 	return (*buf)[:n]
 }

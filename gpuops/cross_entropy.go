@@ -45,7 +45,7 @@ func (op CrossEntropy) cpu(s *cpuStep) error {
 		}
 		var sum float32
 		for j, v := range logits {
-			exps[j] = flush(float32(math.Exp(float64(v - logits[best]))))
+			exps[j] = float32(math.Exp(float64(v - logits[best])))
 			sum += exps[j]
 		}
 		loss := math.Log(float64(sum)) + float64(logits[best]-logits[label])

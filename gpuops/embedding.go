@@ -3,6 +3,8 @@ package gpuops
 import (
 	"math"
 	"slices"
+
+	"github.com/sweep/sweep/internal/cpumath"
 )
 
 // EmbeddingInit fills Y [vocabulary, width] as torch.nn.Embedding does with
@@ -93,7 +95,7 @@ func (op EmbeddingUpdate) cpu(s *cpuStep) error {
 	for id := range op.Embedding.Value.rows {
 		clear(gradient)
 		for ; len(uses) > 0 && int(uses[0]>>32) == id; uses = uses[1:] {
-			addScaled(gradient, 1, dx.row(int(uint32(uses[0]))))
+			cpumath.AddScaled(gradient, 1, dx.row(int(uint32(uses[0]))))
 		}
 		rule.apply(s, op.Embedding, id, gradient)
 	}

@@ -1,6 +1,10 @@
 package gpuops
 
-import "math"
+import (
+	"math"
+
+	"github.com/sweep/sweep/internal/cpumath"
+)
 
 // taps is the number of weights from one channel to another: 3×3, in row order.
 const taps = 9
@@ -134,5 +138,5 @@ func (f frame) read(window int, n *neighbourhoods) {
 }
 
 func (f frame) add(window int, n *neighbourhoods) {
-	f.runs(window, n, func(from, to []float32) { addScaled(to[:len(from)], 1, from) })
+	f.runs(window, n, func(from, to []float32) { cpumath.AddScaled(to[:len(from)], 1, from) })
 }

@@ -1,5 +1,7 @@
 package gpuops
 
+import "github.com/sweep/sweep/internal/cpumath"
+
 // Linear sets Y = Activation(X·Wᵀ + Bias). As in PyTorch, W is
 // [outputs, inputs]; Bias is [1, outputs].
 type Linear struct {
@@ -32,18 +34,10 @@ func (op Linear) cpu(s *cpuStep) error {
 		return err
 	}
 	w, bias, y := s.view(op.W), s.view(op.Bias).row(0), s.view(op.Y)
+	s.scratch.MulTransposed(y.rows(0, s.count), x.rows(0, s.count), w.rows(0, op.W.rows))
 	for i := range s.count {
-		out := y.row(i)
-		dotRows(out, x.row(i), w)
-		if !op.Slope.none() {
-			slope := s.view(op.Slope).row(i)
-			for j, b := range bias {
-				slope[j] = op.Activation.slope(out[j] + b)
-			}
-		}
-		for j, b := range bias {
-			out[j] = op.Activation.apply(out[j] + b)
-		}
+		cpumath.AddScaled(y.row(i), 1, bias)
+		op.Activation.applyRow(y.row(i), s.cleared(op.Slope, i))
 	}
 	if op.Dropout {
 		return Dropout{op.Y, op.Slope, op.Stream}.cpu(s)
@@ -78,19 +72,8 @@ func (op LinearBackward) check(c *checker) {
 
 func (op LinearBackward) cpu(s *cpuStep) error {
 	dy, w, dx := s.view(op.DY), s.view(op.W), s.view(op.DX)
-	for i := range s.count {
-		out := dx.row(i)
-		sumRows(out, w, op.W.rows, dy.row(i), 1)
-		if op.Slope.none() {
-			for j, v := range s.view(op.X).row(i) {
-				out[j] = op.Activation.backward(v, out[j])
-			}
-			continue
-		}
-		for j, slope := range s.view(op.Slope).row(i) {
-			out[j] = flush(out[j] * slope)
-		}
-	}
+	s.scratch.Mul(dx.rows(0, s.count), dy.rows(0, s.count), w.rows(0, op.W.rows))
+	op.Activation.backward(s, op.DX, op.X, op.Slope)
 	return nil
 }
 
@@ -117,13 +100,25 @@ func (op LinearUpdate) cpu(s *cpuStep) error {
 		return err
 	}
 	dy, rule := s.view(op.DY), s.updateRule()
-	gradient := grow(&s.scratch.gradient, x.cols)
-	for j := range dy.cols {
-		sumRows(gradient, x, s.count, dy.values[j:], dy.stride)
-		rule.apply(s, op.W, j, gradient)
+	byOutput := s.transposed(dy.rows(0, s.count))
+	for first := 0; first < dy.cols; first += cpumath.BlockRows {
+		rows := min(cpumath.BlockRows, dy.cols-first)
+		gradient := scratchView(&s.scratch.gradient, rows, x.cols)
+		s.scratch.Mul(gradient.rows(0, rows), byOutput.rows(first, rows), x.rows(0, s.count))
+		for j := range rows {
+			rule.apply(s, op.W, first+j, gradient.row(j))
+		}
 	}
-	gradient = grow(&s.scratch.gradient, dy.cols)
-	sumRows(gradient, dy, s.count, []float32{1}, 0)
-	rule.apply(s, op.Bias, 0, gradient)
+	rule.apply(s, op.Bias, 0, s.columnSums(dy))
 	return nil
+}
+
+// columnSums adds up the step's rows of m, in the gradient's scratch.
+func (s *cpuStep) columnSums(m view) []float32 {
+	sums := grow(&s.scratch.gradient, m.cols)
+	clear(sums)
+	for i := range s.count {
+		cpumath.AddScaled(sums, 1, m.row(i))
+	}
+	return sums
 }

@@ -1,6 +1,10 @@
 package gpuops
 
-import "math"
+import (
+	"math"
+
+	"github.com/sweep/sweep/internal/cpumath"
+)
 
 // Method is an optimizer's rule, as in torch.optim.
 type Method int32
@@ -69,76 +73,61 @@ func (c *checker) param(name string, p Param, rows, cols int) {
 
 // updateRule is an optimizer at one step.
 type updateRule struct {
-	method   Method
-	momentum float32
-	l1       float32
-	l2       float32 // the share of a weight added to its gradient
-	keep     float32 // the share of a weight that decoupled decay leaves
-	rate     float32 // with Adam's first bias correction
-	unbias   float32 // Adam's second, for the root of V
+	method Method
+	l1     float32
+	adam   cpumath.Adam
+	sgd    cpumath.SGD // Rprop uses its Rate and L2
 }
 
-func (s *cpuStep) updateRule() updateRule {
+func (s *cpuStep) updateRule() *updateRule {
 	o, steps := s.member.Optimizer, float64(s.member.Steps+int64(s.number))
-	r := updateRule{method: o.Method, momentum: o.Momentum, l1: o.L1, l2: o.WeightDecay, keep: 1, rate: o.rate(steps)}
+	r, rate := &updateRule{method: o.Method, l1: o.L1}, o.rate(steps)
 	switch o.Method {
 	case Rprop:
-		r.rate = o.rate(0)
-	case AdamW:
-		r.l2, r.keep = 0, 1-r.rate*o.WeightDecay
-		fallthrough
-	case Adam:
-		r.rate /= float32(1 - math.Pow(beta1, steps+1))
-		r.unbias = float32(1 / math.Sqrt(1-math.Pow(beta2, steps+1)))
+		r.sgd = cpumath.SGD{Rate: o.rate(0), L2: o.WeightDecay}
+	case SGD:
+		r.sgd = cpumath.SGD{Rate: rate, Momentum: o.Momentum, L2: o.WeightDecay}
+	case Adam, AdamW:
+		r.adam = cpumath.Adam{
+			Beta1: beta1, Beta2: beta2, Rest1: 1 - beta1, Rest2: 1 - beta2, Epsilon: epsilon,
+			L2: o.WeightDecay, Keep: 1,
+			Rate:   rate / float32(1-math.Pow(beta1, steps+1)),
+			Unbias: float32(1 / math.Sqrt(1-math.Pow(beta2, steps+1))),
+		}
+		if o.Method == AdamW {
+			r.adam.L2, r.adam.Keep = 0, 1-rate*o.WeightDecay
+		}
 	}
 	return r
 }
 
-// apply updates one row of p. It does not change gradient.
-func (r updateRule) apply(s *cpuStep, p Param, row int, gradient []float32) {
-	n := len(gradient)
-	w, m, v := s.view(p.Value).row(row)[:n], s.view(p.M).row(row)[:n], s.view(p.V).row(row)[:n]
+// apply updates one row of p. It adds the L1 penalty to gradient in place.
+func (r *updateRule) apply(s *cpuStep, p Param, row int, gradient []float32) {
+	w, m, v := s.view(p.Value).row(row), s.view(p.M).row(row), s.view(p.V).row(row)
 	if r.l1 != 0 {
-		penalised := grow(&s.scratch.penalised, n)
-		for i, g := range gradient {
-			penalised[i] = g + r.l1*sign(w[i])
-		}
-		gradient = penalised[:n]
+		cpumath.AddSigns(gradient, r.l1, w)
 	}
-	if r.method == Rprop {
+	switch r.method {
+	case Rprop:
 		for i, g := range gradient {
-			r.rprop(g+r.l2*w[i], &w[i], &m[i], &v[i])
+			r.rprop(g+r.sgd.L2*w[i], &w[i], &m[i], &v[i])
 		}
-		return
-	}
-	if r.method == SGD {
-		for i, g := range gradient {
-			g += r.l2 * w[i]
-			if r.momentum != 0 {
-				g = flush(r.momentum*m[i] + g)
-				m[i] = g
-			}
-			w[i] -= r.rate * g
-		}
-		return
-	}
-	for i, g := range gradient {
-		g += r.l2 * w[i]
-		m[i] = flush(beta1*m[i] + (1-beta1)*g)
-		v[i] = flush(beta2*v[i] + (1-beta2)*g*g)
-		w[i] = w[i]*r.keep - r.rate*m[i]/(float32(math.Sqrt(float64(v[i])))*r.unbias+epsilon)
+	case SGD:
+		r.sgd.Step(w, m, gradient)
+	case Adam, AdamW:
+		r.adam.Step(w, m, v, gradient)
 	}
 }
 
 // rprop updates one weight. Its size stays 0 until its first gradient, so the
 // state starts as zeros and padding stays so.
-func (r updateRule) rprop(g float32, w, last, size *float32) {
+func (r *updateRule) rprop(g float32, w, last, size *float32) {
 	if g == 0 {
 		*last = 0
 		return
 	}
 	if *size == 0 {
-		*size = r.rate
+		*size = r.sgd.Rate
 	}
 	switch sign(g) * sign(*last) {
 	case 1:
@@ -160,14 +149,4 @@ func sign(x float32) float32 {
 		return -1
 	}
 	return 0
-}
-
-// flush zeroes values on their way to being denormal. The moments of a dead
-// unit decay there, and a CPU is many times slower on them.
-func flush(x float32) float32 {
-	const smallestExponent = 127 - 100
-	if math.Float32bits(x)>>23&0xff < smallestExponent {
-		return 0
-	}
-	return x
 }

@@ -3,7 +3,9 @@ package gpuops
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/sweep/sweep/internal/cpumath"
 	"github.com/sweep/sweep/internal/failure"
 )
 
@@ -126,27 +128,47 @@ func (s *cpuStep) tableRow(b Batch, i int) (int, error) {
 	return index, nil
 }
 
-// gather returns the step's rows of in, valid until the next call.
+// gathered is the table rows that the CPU read last, as floats. A layer's update
+// finds there the rows of its forward op.
+type gathered struct {
+	table         *Table
+	indices, next []int
+	bytes         []byte
+	values        []float32
+}
+
+// gather returns the step's rows of in, to be read until the next call.
 func (s *cpuStep) gather(in Input) (view, error) {
-	t := in.Batch.Table
+	t, g := in.Batch.Table, &s.scratch.gathered
 	if t == nil {
 		return s.view(in.Matrix), nil
 	}
-	cols := t.data.Cols
-	x := view{grow(&s.scratch.rows, s.count*cols), cols, cols}
+	g.next = g.next[:0]
 	for i := range s.count {
 		index, err := s.tableRow(in.Batch, i)
 		if err != nil {
 			return view{}, err
 		}
-		row := x.row(i)
-		if !t.bytes() {
-			copy(row, t.data.Floats[index*cols:])
-			continue
-		}
-		for j, b := range t.data.Bytes[index*cols:][:cols] {
-			row[j] = float32(b) * t.data.Scale
-		}
+		g.next = append(g.next, index)
+	}
+	x := scratchView(&g.values, s.count, t.data.Cols)
+	if t == g.table && slices.Equal(g.next, g.indices) {
+		return x, nil
+	}
+	g.table, g.indices, g.next = t, g.next, g.indices
+	if t.bytes() {
+		// Copying first lets the cache misses of several rows overlap.
+		bytes := grow(&g.bytes, len(x.values))
+		copyRows(bytes, t.data.Bytes, g.indices, x.cols)
+		cpumath.Widen(x.values, t.data.Scale, bytes)
+	} else {
+		copyRows(x.values, t.data.Floats, g.indices, x.cols)
 	}
 	return x, nil
+}
+
+func copyRows[T any](to, from []T, indices []int, cols int) {
+	for i, index := range indices {
+		copy(to[i*cols:], from[index*cols:][:cols])
+	}
 }

@@ -1,6 +1,6 @@
 package gpuops
 
-import "math"
+import "github.com/sweep/sweep/internal/cpumath"
 
 // TextConv looks up Batch's tokens in Embedding [vocabulary, width], convolves
 // them as torch.nn.Conv1d does with padding='same', applies Activation, and sets
@@ -49,50 +49,82 @@ func (c *checker) filters(w Matrix, channels int) {
 // in PyTorch, an even kernel has one more after it.
 func tapsBefore(taps int) int { return (taps - 1) / 2 }
 
+// The rows' embeddings are laid end to end, with zeros around each, until there
+// are enough positions for an efficient product.
 func (op TextConv) cpu(s *cpuStep) error {
 	channels, stride := op.Y.cols, op.W.stride()
 	taps := op.W.rows / channels
-	// With their padding, a channel's taps are one long row, and so is a window of x.
-	filters := view{s.view(op.W).values, taps * stride, taps * stride}
-	embedding, bias := s.view(op.Embedding), s.view(op.Bias).row(0)
-	work := grow(&s.scratch.gradient, 3*channels)
-	sums, inputs, peaks := work[:channels], work[channels:2*channels], work[2*channels:]
-	for i := range s.count {
-		ids, err := s.tokenRow(op.Batch, i)
+	var texts [][]int32
+	for first := 0; first < s.count; first += len(texts) {
+		texts = texts[:0]
+		length := 0
+		for first+len(texts) < s.count && length < 4*cpumath.BlockRows {
+			ids, err := s.tokenRow(op.Batch, first+len(texts))
+			if err != nil {
+				return err
+			}
+			texts, length = append(texts, ids), length+len(ids)+taps-1
+		}
+		x, err := op.embed(s, texts, length, taps)
 		if err != nil {
 			return err
 		}
-		x := grow(&s.scratch.rows, (len(ids)+taps-1)*stride)
-		clear(x)
-		for at, id := range ids {
-			if err := s.checkToken(int(id), op.Embedding); err != nil {
-				return err
-			}
-			if id != 0 {
-				copy(x[(tapsBefore(taps)+at)*stride:], embedding.row(int(id)))
-			}
-		}
-		y := s.view(op.Y).row(i)
-		for at := range ids {
-			dotRows(sums, x[at*stride:][:filters.cols], filters)
-			for j, sum := range sums {
-				sum += bias[j]
-				if v := op.Activation.apply(sum); at == 0 || !(v <= y[j] || math.IsNaN(float64(y[j]))) {
-					y[j], inputs[j], peaks[j] = v, sum, asValue(at)
-				}
-			}
-		}
-		if !op.Peak.none() {
-			copy(s.view(op.Peak).row(i), peaks)
-		}
-		if !op.Slope.none() {
-			slope := s.view(op.Slope).row(i)
-			for j, v := range inputs {
-				slope[j] = op.Activation.slope(v)
-			}
+		// With their padding, a channel's taps are one long row, and so is a window of x.
+		filters, windows := view{s.view(op.W).values, taps * stride, taps * stride}, view{x, taps * stride, stride}
+		positions := length - (taps - 1)
+		sums := scratchView(&s.scratch.sums, positions, channels)
+		s.scratch.MulTransposed(sums.rows(0, positions), windows.rows(0, positions), filters.rows(0, channels))
+		start := 0
+		for i, ids := range texts {
+			op.pool(s, first+i, view{sums.values[start*channels:], channels, channels}, len(ids))
+			start += len(ids) + taps - 1
 		}
 	}
 	return nil
+}
+
+// embed returns length rows with W's stride: each text's embeddings amid taps-1 rows of zeros.
+func (op TextConv) embed(s *cpuStep, texts [][]int32, length, taps int) ([]float32, error) {
+	embedding := s.view(op.Embedding)
+	x := grow(&s.scratch.embedded, length*embedding.stride)
+	clear(x)
+	start := tapsBefore(taps)
+	for _, ids := range texts {
+		for at, id := range ids {
+			if err := s.checkToken(int(id), op.Embedding); err != nil {
+				return nil, err
+			}
+			if id != 0 {
+				copy(x[(start+at)*embedding.stride:], embedding.row(int(id)))
+			}
+		}
+		start += len(ids) + taps - 1
+	}
+	return x, nil
+}
+
+// pool sets row i of the outputs from the sums at a text's positions.
+func (op TextConv) pool(s *cpuStep, i int, sums view, positions int) {
+	y, bias := s.view(op.Y).row(i), s.view(op.Bias).row(0)
+	values, peaks := grow(&s.scratch.gradient, len(y)), grow(&s.scratch.places, len(y))
+	clear(peaks)
+	for at := range positions {
+		cpumath.AddScaled(sums.row(at), 1, bias)
+		copy(values, sums.row(at))
+		op.Activation.applyRow(values, nil)
+		if at == 0 {
+			copy(y, values)
+		} else {
+			cpumath.KeepGreater(y, peaks, values, int32(at))
+		}
+	}
+	peak, slope := s.cleared(op.Peak, i), s.cleared(op.Slope, i)
+	for j := range peak {
+		peak[j] = asValue(int(peaks[j]))
+	}
+	for j := range slope {
+		slope[j] = op.Activation.slope(sums.row(int(peaks[j]))[j])
+	}
 }
 
 // TextConvBackward takes DY, the gradient of a TextConv's maxima before their
@@ -129,7 +161,7 @@ func (op TextConvBackward) cpu(s *cpuStep) error {
 		for channel, dy := range s.view(op.DY).row(i) {
 			start := indexOf(peaks[channel]) - tapsBefore(taps)
 			for at := max(start, 0); at < min(start+taps, len(ids)); at++ {
-				addScaled(dx.row(earlier+at), dy, w.row(channel*taps+at-start))
+				cpumath.AddScaled(dx.row(earlier+at), dy, w.row(channel*taps+at-start))
 			}
 		}
 		earlier += len(ids)
@@ -180,12 +212,10 @@ func (op TextConvUpdate) cpu(s *cpuStep) error {
 			if err := s.checkToken(int(ids[at]), op.Embedding); err != nil {
 				return err
 			}
-			addScaled(gradient, dy.row(i)[channel], embedding.row(int(ids[at])))
+			cpumath.AddScaled(gradient, dy.row(i)[channel], embedding.row(int(ids[at])))
 		}
 		rule.apply(s, op.W, row, gradient)
 	}
-	gradient = grow(&s.scratch.gradient, dy.cols)
-	sumRows(gradient, dy, s.count, []float32{1}, 0)
-	rule.apply(s, op.Bias, 0, gradient)
+	rule.apply(s, op.Bias, 0, s.columnSums(dy))
 	return nil
 }

@@ -52,9 +52,3 @@ func badToken(op string, id, vocabulary int) error {
 
 // asValue is the inverse of indexOf.
 func asValue(index int) float32 { return math.Float32frombits(uint32(index)) }
-
-func addScaled(sum []float32, scale float32, x []float32) {
-	for j, v := range x[:len(sum)] {
-		sum[j] += scale * v
-	}
-}
