@@ -139,32 +139,36 @@ func Transpose(to, from Matrix) {
 
 func tileGo(c []float32, cStride int, a []float32, aStride int, panel []float32, rows, depth int, add bool) {
 	for i := range rows {
-		for j := 0; j < panelCols; j += lanes {
-			sums, out := dotColumns(a[i*aStride:][:depth], panel[j:]), c[i*cStride+j:][:lanes]
-			if add {
-				addScaledGo(out, 1, sums[:])
-			} else {
-				copy(out, sums[:])
-			}
+		out := c[i*cStride:][:panelCols]
+		if !add {
+			clear(out)
+		}
+		for j := 0; j < panelCols; j += 4 {
+			s0, s1, s2, s3 := dotColumns(a[i*aStride:][:depth], panel[j:])
+			out[j], out[j+1], out[j+2], out[j+3] = out[j]+s0, out[j+1]+s1, out[j+2]+s2, out[j+3]+s3
 		}
 	}
 }
 
-// dotColumns has a variable for each sum because the compiler keeps no array in registers.
-func dotColumns(x, panel []float32) [lanes]float32 {
-	var s0, s1, s2, s3, s4, s5, s6, s7 float32
-	for k, v := range x {
-		b := panel[k*panelCols : k*panelCols+lanes : k*panelCols+lanes]
-		s0 += v * b[0]
-		s1 += v * b[1]
-		s2 += v * b[2]
-		s3 += v * b[3]
-		s4 += v * b[4]
-		s5 += v * b[5]
-		s6 += v * b[6]
-		s7 += v * b[7]
+// dotColumns multiplies x by four columns of a panel; more would not fit in
+// registers. It is kept out of line so that its loop has them to itself.
+//
+//go:noinline
+func dotColumns(x, panel []float32) (s0, s1, s2, s3 float32) {
+	const pair = panelCols + 4 // the values from one row's first column to the next row's last
+	k := 0
+	for ; k < len(x)-1; k += 2 {
+		u, v, b := x[k], x[k+1], (*[pair]float32)(panel[k*panelCols:k*panelCols+pair])
+		s0 += u*b[0] + v*b[panelCols]
+		s1 += u*b[1] + v*b[panelCols+1]
+		s2 += u*b[2] + v*b[panelCols+2]
+		s3 += u*b[3] + v*b[panelCols+3]
 	}
-	return [lanes]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+	if k < len(x) {
+		u, b := x[k], panel[k*panelCols:]
+		return s0 + u*b[0], s1 + u*b[1], s2 + u*b[2], s3 + u*b[3]
+	}
+	return s0, s1, s2, s3
 }
 
 func packGo(panel, from []float32, stride int) {
