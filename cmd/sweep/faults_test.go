@@ -104,3 +104,11 @@ func TestAttemptsRecordTheirCard(t *testing.T) {
 	b.start("run", "s.yaml").exits(0)
 	b.expect(`SELECT card, driver <> '', peak_bytes BETWEEN 1 AND 1e9, energy_joules > 0 FROM attempts`, "Test Card|1|1|1")
 }
+
+func TestDataTooLargeForTheCard(t *testing.T) {
+	b := newCUDABox(t, 1)
+	b.EditCard(0, func(c *fakegpu.Card) { c.AllocationLimit = 50_000 })
+	b.tiny(2, "")
+	b.start("run", "s.yaml").exits(3).says("the data does not fit on the card", "--devices cpu")
+	b.expect(states, "pending|2")
+}

@@ -44,6 +44,9 @@ func predict(c *cli.Context) error {
 	if err != nil {
 		return blameUser(err)
 	}
+	for _, note := range rows.Describe()[1:] {
+		tell(c, "data: %s", note)
+	}
 	outputs, err := nets.Predict(model.Config, rows, model.Tensors)
 	if err != nil {
 		return blameUser(err)

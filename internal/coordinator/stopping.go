@@ -121,9 +121,10 @@ func (c *coordinator) watchCancellations() (stop func()) {
 
 func (c *coordinator) cancel(request results.Cancellation) {
 	cancel := func(r *run) {
-		if r.state == results.Running {
+		switch r.state {
+		case results.Running:
 			c.stop(r, results.Cancelled, results.CancelReason)
-		} else if r.state == results.Pending {
+		case results.Pending:
 			c.settle(r, results.Cancelled, results.CancelReason)
 		}
 	}

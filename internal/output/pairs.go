@@ -145,7 +145,7 @@ func nameIn(word []byte) []byte {
 		}
 	}
 	word = bytes.Trim(word, ".-")
-	if len(word) == 0 || len(word) > maxName || !isLetter(word[0]) && word[0] < utf8.RuneSelf || !utf8.Valid(word) {
+	if len(word) == 0 || len(word) > maxName || !isLetter(word[0]) && word[0] < utf8.RuneSelf || !isName(string(word)) {
 		return nil
 	}
 	return word

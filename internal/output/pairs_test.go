@@ -9,6 +9,7 @@ import (
 var lineCases = map[string]string{
 	"val_loss=0.31 acc=0.9":                       "#1 acc=0.9 val_loss=0.31",
 	"val_loss: 0.31, lr = 1e-05|x:.5;y=-2.":       "#1 lr=1e-05 val_loss=0.31 x=0.5 y=-2",
+	"a(\x01)=0 b(\u0085)=0 c=1":                   "#1 c=1",
 	"val/loss=1 train.acc=2 acc@1: 3 mAP50(B)=4":  "#1 acc@1=3 mAP50(B)=4 train.acc=2 val/loss=1",
 	"[3]\ttrain-rmse:0.5\teval-rmse:0.6":          "#1 eval-rmse=0.6 train-rmse=0.5",
 	"acc=93.5%|top5: 99%| f1=1":                   "#1 acc=93.5 f1=1 top5=99",
