@@ -3,18 +3,18 @@
 package gpuops
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/binary"
 	"fmt"
+	"strings"
 )
 
-// The same kernels, built twice. `make ptx` rebuilds them.
-var (
-	//go:embed ptx/compute_50.ptx
-	fp32PTX string
-	//go:embed ptx/compute_80.ptx
-	tf32PTX string
-)
+// ptx has each module of kernels twice: for compute_80, which multiplies in TF32 on
+// tensor cores, and for compute_50, which multiplies in fp32 and runs on any
+// card. `make ptx` rebuilds them.
+//
+//go:embed ptx/*.ptx
+var ptx embed.FS
 
 // The compute capabilities of the two builds.
 const fp32Major, tf32Major = 5, 8
@@ -47,7 +47,7 @@ func OpenCUDA(opts CUDAOptions) (*Device, error) {
 type cudaBackend struct {
 	driver
 	options  CUDAOptions
-	modules  map[string]module // by PTX; each is compiled when first needed
+	modules  map[string]module // by file
 	streams  []stream
 	tables   map[*Table]cudaTable
 	programs map[*Program]*cudaProgram
@@ -127,7 +127,7 @@ type cudaProgram struct {
 	passes  []cudaPass
 	opNames []string  // by the ops' numbers
 	args    devicePtr // of all the ops
-	advance function
+	advance kernel
 	lanes   []*lane
 }
 
@@ -139,50 +139,71 @@ type cudaPass struct {
 type kernel struct {
 	name     string
 	function function
-	blocks   int // for each member
-	argsAt   int // in the program's args
+	blocks   int     // for each member
+	argsAt   int     // in the program's args
+	idle     *kernel // see planned
 }
 
-func (b *cudaBackend) module(precision Precision) (module, error) {
-	ptx := fp32PTX
-	if precision == TF32 && b.tensorCores() {
-		ptx = tf32PTX
+// find loads a kernel's module when it is first needed: the driver takes a second
+// or so to compile one that is not yet in its cache.
+func (b *cudaBackend) find(k *kernel, tensorCores bool) error {
+	family, major := "dense", fp32Major
+	switch first, _, _ := strings.Cut(k.name, "_"); first {
+	case "conv":
+		family = "conv"
+	case "text", "embedding":
+		family = "text"
 	}
-	if m, ok := b.modules[ptx]; ok {
-		return m, nil
+	if tensorCores {
+		major = tf32Major
 	}
-	m, err := b.load(ptx)
-	if err == nil {
-		b.modules[ptx] = m
+	file := fmt.Sprintf("ptx/%s_%d0.ptx", family, major)
+	m, loaded := b.modules[file]
+	if !loaded {
+		text, err := ptx.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if m, err = b.load(string(text)); err != nil {
+			return err
+		}
+		b.modules[file] = m
 	}
-	return m, err
+	var err error
+	k.function, err = b.function(m, k.name)
+	return err
 }
 
 func (b *cudaBackend) compile(p *Program) (func(), error) {
-	m, err := b.module(p.precision)
+	tensorCores := p.precision == TF32 && b.tensorCores()
+	c := &cudaProgram{advance: kernel{name: "advance", blocks: 1}}
+	err := b.find(&c.advance, tensorCores)
 	if err != nil {
-		return nil, err
-	}
-	c := &cudaProgram{}
-	if c.advance, err = b.function(m, "advance"); err != nil {
 		return nil, err
 	}
 	var args []byte
 	for _, pass := range p.passes {
 		compiled := cudaPass{steps: pass.Steps()}
-		for _, op := range pass.Ops {
-			call := op.(cudaOp).cuda(b, headerArgs{Op: int32(len(c.opNames)), Rows: int32(pass.Rows), Batch: int32(pass.Batch)})
+		for _, call := range b.plan(pass, len(c.opNames), tensorCores) {
 			k := kernel{name: call.kernel, blocks: call.blocks, argsAt: len(args)}
-			if k.function, err = b.function(m, k.name); err != nil {
+			if err := b.find(&k, tensorCores); err != nil {
 				return nil, err
 			}
+			if call.idleKernel != "" {
+				k.idle = &kernel{name: call.idleKernel, blocks: call.idleBlocks, argsAt: k.argsAt}
+				if err := b.find(k.idle, tensorCores); err != nil {
+					return nil, err
+				}
+			}
 			if args, err = binary.Append(args, binary.NativeEndian, call.args); err != nil {
-				return nil, fmt.Errorf("%s: %w", op.name(), err)
+				return nil, fmt.Errorf("%s: %w", k.name, err)
 			}
 			compiled.kernels = append(compiled.kernels, k)
-			c.opNames = append(c.opNames, op.name())
 		}
 		c.passes = append(c.passes, compiled)
+		for _, op := range pass.Ops {
+			c.opNames = append(c.opNames, op.name())
+		}
 	}
 	if len(args) > 0 {
 		if c.args, err = clone(&b.driver, args); err != nil {

@@ -23,7 +23,8 @@ CUDA_ENV := CGO_ENABLED=1 \
 NVCC ?= $(firstword $(wildcard $(addsuffix /bin/nvcc,$(cuda_roots))) nvcc)
 FAKE_CUDA := build/fakecuda/libcuda.so.1
 
-cuda_kernels := $(wildcard gpuops/kernels/*.cu gpuops/kernels/*.cuh)
+cuda_kernels := $(wildcard gpuops/kernels/*.cu gpuops/kernels/*.cuh gpuops/kernels/modules/*.cu)
+MODULES ?= dense conv text
 cuda_packages := ./gpuops/... ./nets/... ./internal/doctor/...
 
 .PHONY: ptx check-ptx fresh-ptx need-cuda test-cuda test-gpu
@@ -34,14 +35,14 @@ cuda_packages := ./gpuops/... ./nets/... ./internal/doctor/...
 fresh-ptx:
 	@$(NVCC) --list-gpu-arch | grep -qx compute_50 || \
 		{ echo "building the PTX needs the nvcc of CUDA 12; set NVCC" >&2; exit 1; }
-	@mkdir -p build/ptx
-	@set -e; for arch in 50 80; do \
-		out=build/ptx/compute_$$arch.ptx; \
+	@rm -rf build/ptx && mkdir -p build/ptx
+	@set -e; for arch in 50 80; do for module in $(MODULES); do \
+		out=build/ptx/$${module}_$$arch.ptx; \
 		$(NVCC) -ptx -arch=compute_$$arch -std=c++17 -ftz=true -prec-div=false -prec-sqrt=false \
-			-Wno-deprecated-gpu-targets -Werror all-warnings -o $$out.raw gpuops/kernels/kernels.cu; \
+			-Wno-deprecated-gpu-targets -Werror all-warnings -o $$out.raw gpuops/kernels/modules/$$module.cu; \
 		sed -e 's/^\.version .*/.version 7.0/' -e '/^[[:space:]]*$$/d' -e '/\/\/ .* inline asm/d' -e '/\.pragma "used_bytes_mask/d' $$out.raw >$$out; \
 		$(NVCC) -cubin -arch=sm_$$arch -Wno-deprecated-gpu-targets -o $$out.cubin $$out; \
-	done
+	done; done
 
 ptx: fresh-ptx
 	cp build/ptx/*.ptx gpuops/ptx/

@@ -82,24 +82,30 @@ type inputArgs struct {
 
 func (in Input) args(b *cudaBackend) inputArgs { return inputArgs{in.Batch.args(b), in.Matrix.args()} }
 
-// kernel names the variant of op's kernel that reads in.
-func (in Input) kernel(op Op) string {
+// variant names the variant of a kernel that reads in.
+func (in Input) variant(kernel string) string {
 	if t := in.Batch.Table; t != nil && t.bytes() {
-		return op.name() + "_bytes"
+		return kernel + "_bytes"
 	}
-	return op.name()
+	return kernel
+}
+
+type linearArgs struct {
+	Header            headerArgs
+	X                 inputArgs
+	W, Bias, Y, Slope matrixArgs
+	Activation        Activation
+	Stream            uint32
+	Dropout           bool
+	_                 [7]byte
+}
+
+func (op Linear) args(b *cudaBackend, h headerArgs) linearArgs {
+	return linearArgs{h, op.X.args(b), op.W.args(), op.Bias.args(), op.Y.args(), op.Slope.args(), op.Activation, op.Stream, op.Dropout, [7]byte{}}
 }
 
 func (op Linear) cuda(b *cudaBackend, h headerArgs) kernelCall {
-	return kernelCall{op.X.kernel(op), tiles(int(h.Batch), tileLong) * tiles(op.W.rows, tileShort), struct {
-		Header            headerArgs
-		X                 inputArgs
-		W, Bias, Y, Slope matrixArgs
-		Activation        Activation
-		Stream            uint32
-		Dropout           bool
-		_                 [7]byte
-	}{h, op.X.args(b), op.W.args(), op.Bias.args(), op.Y.args(), op.Slope.args(), op.Activation, op.Stream, op.Dropout, [7]byte{}}}
+	return kernelCall{op.X.variant(op.name()), tiles(int(h.Batch), tileLong) * tiles(op.W.rows, tileShort), op.args(b, h)}
 }
 
 func (op LinearBackward) cuda(_ *cudaBackend, h headerArgs) kernelCall {
@@ -111,32 +117,43 @@ func (op LinearBackward) cuda(_ *cudaBackend, h headerArgs) kernelCall {
 	}{h, op.DY.args(), op.W.args(), op.X.args(), op.Slope.args(), op.DX.args(), op.Activation, 0}}
 }
 
+type linearUpdateArgs struct {
+	Header  headerArgs
+	X       inputArgs
+	DY      matrixArgs
+	W, Bias [3]matrixArgs
+}
+
+func (op LinearUpdate) args(b *cudaBackend, h headerArgs) linearUpdateArgs {
+	return linearUpdateArgs{h, op.X.args(b), op.DY.args(), op.W.args(), op.Bias.args()}
+}
+
 func (op LinearUpdate) cuda(b *cudaBackend, h headerArgs) kernelCall {
 	w := op.W.Value
-	return kernelCall{op.X.kernel(op), tiles(w.rows, tileShort) * (tiles(w.cols, tileLong) + 1), struct {
-		Header  headerArgs
-		X       inputArgs
-		DY      matrixArgs
-		W, Bias [3]matrixArgs
-	}{h, op.X.args(b), op.DY.args(), op.W.args(), op.Bias.args()}}
+	return kernelCall{op.X.variant(op.name()), tiles(w.rows, tileShort) * (tiles(w.cols, tileLong) + 1), op.args(b, h)}
+}
+
+type lossArgs struct {
+	Header            headerArgs
+	Batch             batchArgs
+	Outputs, Gradient matrixArgs
+	Tally, _          int32
+}
+
+func (op CrossEntropy) args(b *cudaBackend, h headerArgs) lossArgs {
+	return lossArgs{h, op.Batch.args(b), op.Logits.args(), op.Gradient.args(), int32(op.Tally), 0}
 }
 
 func (op CrossEntropy) cuda(b *cudaBackend, h headerArgs) kernelCall {
-	return kernelCall{op.name(), 1, struct {
-		Header           headerArgs
-		Batch            batchArgs
-		Logits, Gradient matrixArgs
-		Tally, _         int32
-	}{h, op.Batch.args(b), op.Logits.args(), op.Gradient.args(), int32(op.Tally), 0}}
+	return kernelCall{op.name(), 1, op.args(b, h)}
+}
+
+func (op SquaredError) args(b *cudaBackend, h headerArgs) lossArgs {
+	return lossArgs{h, op.Batch.args(b), op.Outputs.args(), op.Gradient.args(), int32(op.Tally), 0}
 }
 
 func (op SquaredError) cuda(b *cudaBackend, h headerArgs) kernelCall {
-	return kernelCall{op.name(), 1, struct {
-		Header            headerArgs
-		Batch             batchArgs
-		Outputs, Gradient matrixArgs
-		Tally, _          int32
-	}{h, op.Batch.args(b), op.Outputs.args(), op.Gradient.args(), int32(op.Tally), 0}}
+	return kernelCall{op.name(), 1, op.args(b, h)}
 }
 
 func (op Dropout) cuda(_ *cudaBackend, h headerArgs) kernelCall {

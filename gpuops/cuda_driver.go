@@ -180,12 +180,14 @@ func (d *driver) newStream() (s stream, err error) {
 
 // launch queues blocks×members blocks of a kernel. Every kernel takes four
 // 64-bit arguments.
-func (d *driver) launch(name string, f function, blocks, members int, s stream, args [4]uint64) error {
+func (d *driver) launch(k kernel, members int, s stream, args [4]uint64) error {
 	pointers := make([]unsafe.Pointer, len(args))
 	for i := range args {
 		pointers[i] = unsafe.Pointer(&args[i])
 	}
-	return d.do(name, func() error { return f.Launch(blocks, members, 1, blockThreads, 1, 1, 0, s, pointers) })
+	return d.do(k.name, func() error {
+		return k.function.Launch(k.blocks, members, 1, blockThreads, 1, 1, 0, s, pointers)
+	})
 }
 
 // synchronize waits for all streams, and blames op for an error.

@@ -17,6 +17,8 @@ const (
 	// graphSteps is the number of steps in a graph: enough to hide the cost of
 	// launching it, and few enough to build it in a moment.
 	graphSteps = 16
+	// fewBlocks is how many blocks, over all members, leave a card nearly idle.
+	fewBlocks = 32
 )
 
 // lane runs a program for part of a pack, on one stream. Its graphs refer to
@@ -28,6 +30,7 @@ type lane struct {
 	cursors devicePtr // an int32 for each pass: the steps that its graph has made
 	graphs  []graph   // for each pass; nil where there is none
 	size    int       // the number of members that the graphs launch for
+	crowd   int       // and the number in all lanes then, as far as it matters
 
 	// During a call of run:
 	members    []*Member
@@ -68,7 +71,10 @@ func (b *cudaBackend) run(packs []Pack) error {
 
 func (b *cudaBackend) prepareLanes(packs []Pack) ([]*lane, error) {
 	var lanes []*lane
-	used := map[*cudaProgram]int{}
+	used, crowd := map[*cudaProgram]int{}, 0
+	for _, pack := range packs {
+		crowd = min(crowd+len(pack.Members), fewBlocks+1)
+	}
 	for _, pack := range packs {
 		p := b.programs[pack.Program]
 		for n, i := tiles(len(pack.Members), laneMembers), 0; i < n; i++ {
@@ -81,7 +87,7 @@ func (b *cudaBackend) prepareLanes(packs []Pack) ([]*lane, error) {
 			if err != nil {
 				return nil, err
 			}
-			if err := l.prepare(pack.Members[i*len(pack.Members)/n:(i+1)*len(pack.Members)/n], s); err != nil {
+			if err := l.prepare(pack.Members[i*len(pack.Members)/n:(i+1)*len(pack.Members)/n], crowd, s); err != nil {
 				return nil, err
 			}
 			lanes = append(lanes, l)
@@ -102,7 +108,7 @@ func (b *cudaBackend) stream(i int) (stream, error) {
 }
 
 // prepare writes the members' table and builds any graphs that are missing.
-func (l *lane) prepare(members []*Member, s stream) (err error) {
+func (l *lane) prepare(members []*Member, crowd int, s stream) (err error) {
 	b := l.backend
 	l.members, l.stream = members, s
 	l.pass, l.step, l.queued, l.total = 0, 0, 0, 0
@@ -128,9 +134,9 @@ func (l *lane) prepare(members []*Member, s stream) (err error) {
 		return err
 	}
 
-	if l.size != len(members) {
+	if l.size != len(members) || l.crowd != crowd {
 		l.dropGraphs()
-		l.size = len(members)
+		l.size, l.crowd = len(members), crowd
 	}
 	for i, pass := range l.program.passes {
 		l.total += pass.steps
@@ -149,8 +155,7 @@ func (l *lane) recordGraph(pass int) error {
 			return err
 		}
 	}
-	return l.backend.launch("advance", l.program.advance, 1, 1, l.stream,
-		[4]uint64{0, 0, l.cursor(pass), graphSteps})
+	return l.backend.launch(l.program.advance, 1, l.stream, [4]uint64{0, 0, l.cursor(pass), graphSteps})
 }
 
 func (l *lane) cursor(pass int) uint64 { return uint64(l.cursors) + 4*uint64(pass) }
@@ -159,8 +164,11 @@ func (l *lane) cursor(pass int) uint64 { return uint64(l.cursors) + 4*uint64(pas
 func (l *lane) launchStep(pass, offset int) error {
 	b := l.backend
 	for _, k := range l.program.passes[pass].kernels {
+		if k.idle != nil && k.blocks*l.crowd <= fewBlocks {
+			k = *k.idle
+		}
 		args := [4]uint64{uint64(l.program.args) + uint64(k.argsAt), uint64(l.table), l.cursor(pass), uint64(offset)}
-		if err := b.launch(k.name, k.function, k.blocks, l.size, l.stream, args); err != nil {
+		if err := b.launch(k, l.size, l.stream, args); err != nil {
 			return err
 		}
 		if b.options.Sync {

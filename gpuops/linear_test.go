@@ -18,6 +18,7 @@ var layerSizes = []struct{ rows, batch, inputs, outputs int }{
 	{128, 128, 128, 64},
 	{40, 33, 147, 70},
 	{200, 131, 35, 133},
+	{100, 67, 291, 37},
 }
 
 func TestLinear(t *testing.T) {

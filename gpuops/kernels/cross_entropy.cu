@@ -1,15 +1,8 @@
 // Softmax cross-entropy, as in cross_entropy.go.
+#pragma once
 
 #include "table.cuh"
 #include "tally.cuh"
-
-struct CrossEntropyArgs {
-  Header header;
-  Batch batch;
-  Matrix logits, gradient;
-  int tally;
-  int unused;
-};
 
 // for_each_logit calls f(j, logits[j]) for each class, in order.
 template <class F>
@@ -25,16 +18,14 @@ DEVICE void for_each_logit(const float* logits, int classes, F f) {
 }
 
 // One block serves a member, a thread for each row.
-KERNEL(cross_entropy, 2, CrossEntropyArgs) {
-  const CrossEntropyArgs op = *args;
-  const Step s(op.header, members, cursor, offset);
-  const int classes = op.logits.cols;
+DEVICE void cross_entropy_step(const LossArgs op, const Step& s) {
+  const int classes = op.outputs.cols;
   float2 loss_and_correct = {0, 0};
   for (int row = threadIdx.x; row < s.count; row += kThreads) {
     const int index = op.batch.index(s, row);
     if (index < 0) continue;
     const int label = global(op.batch.labels)[index];
-    const float* logits = s.at(op.logits, row);
+    const float* logits = s.at(op.outputs, row);
 
     int best = 0;
     float top = logits[0], sum = 0;
@@ -58,3 +49,5 @@ KERNEL(cross_entropy, 2, CrossEntropyArgs) {
   }
   add_to_tally(s, op.tally, loss_and_correct);
 }
+
+KERNEL(cross_entropy, 2, LossArgs) { cross_entropy_step(*args, Step(args->header, members, cursor, offset)); }

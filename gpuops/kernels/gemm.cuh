@@ -21,12 +21,14 @@ struct Fragment {
 // shared_quad reads four values from shared memory.
 DEVICE Quad shared_quad(const float* p) { return load_quad(p); }
 
+// byte_value puts byte i in the mantissa of 2^23, which is faster than a conversion.
+DEVICE float byte_value(unsigned word, int i) { return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + i)) - 8388608.f; }
+
 DEVICE Quad shared_quad(const unsigned char* p) {
-  // Each byte is put in the mantissa of 2^23, which is faster than a conversion.
   const unsigned word = *reinterpret_cast<const unsigned*>(p);
   Quad q;
 #pragma unroll
-  for (int i = 0; i < 4; i++) q.v[i] = __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + i)) - 8388608.f;
+  for (int i = 0; i < 4; i++) q.v[i] = byte_value(word, i);
   return q;
 }
 

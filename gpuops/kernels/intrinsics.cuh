@@ -18,6 +18,17 @@ DEVICE T* global(T* p) {
   return p;
 }
 
+// prefetch starts to bring p's line of device memory into the L2 cache.
+DEVICE void prefetch(const void* p) { asm volatile("prefetch.global.L2 [%0];" ::"l"(p)); }
+
+// store_wide is one 16-byte store to device memory, which the compiler may not split.
+DEVICE void store_wide(float* p, const float (&v)[4]) {
+  asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(p), "f"(v[0]), "f"(v[1]), "f"(v[2]), "f"(v[3]) : "memory");
+}
+
+// exchange returns the x of the lane whose number is this one's xor mask. The whole warp calls it.
+DEVICE float exchange(float x, int mask) { return __shfl_xor_sync(~0u, x, mask); }
+
 // copy_async starts to copy 16 bytes to shared memory, or zeros unless `valid`.
 // copy_commit ends a group of copies; copy_wait<N> waits for all of this
 // thread's groups but the last N.

@@ -1,4 +1,5 @@
 // The three products of a linear layer, as in linear.go.
+#pragma once
 
 #include "activation.cuh"
 #include "dropout.cuh"
@@ -22,6 +23,40 @@ struct LinearArgs {
   bool dropout;
 };
 
+// LinearEpilogue turns sums of products into a layer's outputs and slopes.
+class LinearEpilogue {
+ public:
+  DEVICE LinearEpilogue(const LinearArgs& op, const Step& s)
+      : s_(s), y_(op.y), slope_(op.slope), activation_(op.activation), scale_(op.x.batch.scale), stream_(op.stream), dropout_(op.dropout) {}
+
+  DEVICE void store(int row, int col, Quad q, const Quad& bias) const {
+#pragma unroll
+    for (int j = 0; j < 4; j++) q.v[j] = fmaf(q.v[j], scale_, bias.v[j]);
+    if (activation_ <= kReLU && !slope_.rows) {
+#pragma unroll
+      for (int j = 0; j < 4; j++) q.v[j] = rectify(activation_, q.v[j]);
+    } else {
+      Quad slope;
+#pragma unroll
+      for (int j = 0; j < 4; j++) {
+        slope.v[j] = activation_slope(activation_, q.v[j]);
+        q.v[j] = activate(activation_, q.v[j]);
+      }
+      if (dropout_) DropoutMask(s_, stream_).apply(row, col, q, slope);
+      if (slope_.rows) store_wide(s_.at(slope_, row, col), slope.padded(y_.cols - col).v);
+    }
+    store_wide(s_.at(y_, row, col), q.padded(y_.cols - col).v);
+  }
+
+ private:
+  const Step& s_;
+  const Matrix y_, slope_;
+  const Activation activation_;
+  const float scale_;
+  const unsigned stream_;
+  const bool dropout_;
+};
+
 template <class T>
 DEVICE void linear_tile(const LinearArgs& op, const Step& s) {
   using A = RowPerLine<InputRows<T>, kLong, kDepthFor<T>>;
@@ -38,40 +73,12 @@ DEVICE void linear_tile(const LinearArgs& op, const Step& s) {
 
   const int col = left + product.col();
   if (col >= w.rows) return;
-  const Matrix y = op.y;
-  const Activation activation = op.activation;
-  const float scale = op.x.batch.scale;
+  const LinearEpilogue epilogue(op, s);
   const Quad bias = load_quad(s.at(op.bias, 0, col));
-  const Matrix slopes = op.slope;
-  const auto for_each_quad = [&](auto finish) {
 #pragma unroll 1
-    for (int i = 0; i < product.kQuads && top + product.row(i) < s.count; i++) {
-      const int row = top + product.row(i);
-      Quad q = product.quad(i);
-#pragma unroll
-      for (int j = 0; j < 4; j++) q.v[j] = q.v[j] * scale + bias.v[j];
-      finish(row, q);
-      store_quad(s.at(y, row, col), q.padded(y.cols - col));
-    }
-  };
-  if (activation <= kReLU && !slopes.rows) {
-    return for_each_quad([&](int, Quad& q) {
-#pragma unroll
-      for (int j = 0; j < 4; j++) q.v[j] = rectify(activation, q.v[j]);
-    });
+  for (int i = 0; i < product.kQuads && top + product.row(i) < s.count; i++) {
+    epilogue.store(top + product.row(i), col, product.quad(i), bias);
   }
-  const bool dropout = op.dropout;
-  const DropoutMask mask(s, op.stream);
-  for_each_quad([&](int row, Quad& q) {
-    Quad slope;
-#pragma unroll
-    for (int j = 0; j < 4; j++) {
-      slope.v[j] = activation_slope(activation, q.v[j]);
-      q.v[j] = activate(activation, q.v[j]);
-    }
-    if (dropout) mask.apply(row, col, q, slope);
-    if (slopes.rows) store_quad(s.at(slopes, row, col), slope.padded(y.cols - col));
-  });
 }
 
 KERNEL(linear, 2, LinearArgs) { linear_tile<float>(*args, Step(args->header, members, cursor, offset)); }
@@ -158,7 +165,8 @@ DEVICE void update_bias(const LinearUpdateArgs& op, const Step& s, int left, Qua
 template <class T>
 DEVICE void linear_update_tile(const LinearUpdateArgs& op, const Step& s) {
   using A = RowPerK<MatrixRows, kShort, kDepthFor<T>>;
-  using B = RowPerK<InputRows<T>, kLong, kDepthFor<T>>;
+  using B = RowPerK<ListedRows<T>, kLong, kDepthFor<T>>;
+  __shared__ const T* list[kThreads];
   __shared__ typename Product<A, B>::Shared shared;
 
   const int rows = op.w.value.rows, cols = op.w.value.cols;
@@ -167,7 +175,7 @@ DEVICE void linear_update_tile(const LinearUpdateArgs& op, const Step& s) {
   if (left >= cols) return update_bias(op, s, top, reinterpret_cast<Quad*>(shared.bytes));
 
   Product<A, B> product(shared);
-  product.compute(A(MatrixRows(s, op.dy, s.count), top), B(InputRows<T>(s, op.x), left), rows - top,
+  product.compute(A(MatrixRows(s, op.dy, s.count), top), B(ListedRows<T>(s, op.x, list), left), rows - top,
                   cols - left, s.count);
 
   const int col = left + product.col();

@@ -63,9 +63,9 @@ class UpdateRule {
       for (int i = 0; i < 4; i++) descend(gradient.v[i] + l2_ * s.w.v[i], s.w.v[i], s.m.v[i], s.v.v[i]);
     }
     const int64 at = int64(row) * stride_ + col;
-    store_quad(w_ + at, s.w);
-    if (has_m()) store_quad(m_ + at, s.m);
-    if (has_v()) store_quad(v_ + at, s.v);
+    store_wide(w_ + at, s.w.v);
+    if (has_m()) store_wide(m_ + at, s.m.v);
+    if (has_v()) store_wide(v_ + at, s.v.v);
   }
 
  private:
@@ -77,7 +77,7 @@ class UpdateRule {
 
   // descend is Adam or SGD.
   DEVICE void descend(float g, float& w, float& m, float& v) const {
-    m = adam_ ? 0.9f * m + 0.1f * g : momentum_ * m + g;
+    m = (adam_ ? 0.9f : momentum_) * m + (adam_ ? 0.1f : 1) * g;
     v = 0.999f * v + 0.001f * g * g;
     w = w * keep_ - rate_ * (adam_ ? __fdividef(m, sqrtf(v) * unbias_ + 1e-8f) : m);
   }

@@ -1,20 +1,11 @@
 // Squared error, as in squared_error.go.
+#pragma once
 
 #include "table.cuh"
 #include "tally.cuh"
 
-struct SquaredErrorArgs {
-  Header header;
-  Batch batch;
-  Matrix outputs, gradient;
-  int tally;
-  int unused;
-};
-
 // One block serves a member, a thread for each row.
-KERNEL(squared_error, 2, SquaredErrorArgs) {
-  const SquaredErrorArgs op = *args;
-  const Step s(op.header, members, cursor, offset);
+DEVICE void squared_error_step(const LossArgs op, const Step& s) {
   const float* targets = global(reinterpret_cast<const float*>(op.batch.labels));
   float loss = 0;
   for (int row = threadIdx.x; row < s.count; row += kThreads) {
@@ -26,3 +17,5 @@ KERNEL(squared_error, 2, SquaredErrorArgs) {
   }
   add_to_tally(s, op.tally, {loss, 0});
 }
+
+KERNEL(squared_error, 2, LossArgs) { squared_error_step(*args, Step(args->header, members, cursor, offset)); }

@@ -40,12 +40,12 @@ struct Header {
 };
 
 // Matrix is a place in an arena; it has no rows if there is none. Its rows are
-// padded with zeros to whole quads.
+// padded with zeros to whole quads, and long ones to whole cache lines.
 struct Matrix {
   int64 offset;
   int rows, cols;
 
-  DEVICE int stride() const { return (cols + 3) & ~3; }
+  DEVICE int stride() const { return cols > 64 ? (cols + 31) & ~31 : (cols + 3) & ~3; }
 };
 
 // Step is one step of the block's member.
@@ -82,6 +82,9 @@ struct alignas(16) Quad {
 
   // padded zeroes all but the first n values.
   DEVICE Quad padded(int n) const { return {{v[0], n > 1 ? v[1] : 0, n > 2 ? v[2] : 0, n > 3 ? v[3] : 0}}; }
+
+  DEVICE Quad operator*(float x) const { return {{v[0] * x, v[1] * x, v[2] * x, v[3] * x}}; }
+  DEVICE void operator+=(const Quad& q) { v[0] += q.v[0], v[1] += q.v[1], v[2] += q.v[2], v[3] += q.v[3]; }
 };
 
 DEVICE Quad load_quad(const void* p) {

@@ -13,10 +13,13 @@ struct Batch {
   float scale;  // what a stored value is multiplied by
   int unused;
 
+  DEVICE int unchecked_index(const Step& s, int i) const {
+    return order.rows ? reinterpret_cast<const int*>(s.at(order))[s.first + i] : s.first + i;
+  }
+
   // index returns the table row of the step's row i, or -1 after a fault.
   DEVICE int index(const Step& s, int i) const {
-    int index = s.first + i;
-    if (order.rows) index = reinterpret_cast<const int*>(s.at(order))[index];
+    const int index = unchecked_index(s, i);
     return s.in_bounds(Fault::kRow, index, rows) ? index : -1;
   }
 };
@@ -59,4 +62,18 @@ struct InputRows {
     if (gathers()) i = batch.index(step, i);
     return i < 0 ? nullptr : base + int64(i) * stride;
   }
+};
+
+// ListedRows is InputRows with the first kThreads rows looked up once, by the whole
+// block, for a product that asks for each row many times.
+template <class T>
+struct ListedRows : InputRows<T> {
+  const T** list;
+
+  DEVICE ListedRows(const Step& s, const Input& in, const T** list) : InputRows<T>(s, in), list(list) {
+    list[threadIdx.x] = InputRows<T>::row(threadIdx.x);
+    __syncthreads();
+  }
+
+  DEVICE const T* row(int i) const { return i < kThreads ? list[i] : InputRows<T>::row(i); }
 };

@@ -1,7 +1,15 @@
 // How a loss kernel sums its rows.
 #pragma once
 
-#include "step.cuh"
+#include "table.cuh"
+
+struct LossArgs {
+  Header header;
+  Batch batch;
+  Matrix outputs, gradient;
+  int tally;
+  int unused;
+};
 
 // block_sum returns the sum of every thread's value to thread 0, added in a fixed order.
 DEVICE float2 block_sum(float2 value) {

@@ -1,8 +1,10 @@
-// The kernels as compute_50.ptx has them.
+// The kernels as the PTX for compute_50 has them.
 
 #define __CUDA_ARCH__ 500
 #include "intrinsics.h"
 
 namespace {
-#include "kernels.cu"
+#include "modules/conv.cu"
+#include "modules/dense.cu"
+#include "modules/text.cu"
 }  // namespace

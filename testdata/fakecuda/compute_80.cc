@@ -1,8 +1,10 @@
-// The kernels as compute_80.ptx has them.
+// The kernels as the PTX for compute_80 has them.
 
 #define __CUDA_ARCH__ 800
 #include "intrinsics.h"
 
 namespace {
-#include "kernels.cu"
+#include "modules/conv.cu"
+#include "modules/dense.cu"
+#include "modules/text.cu"
 }  // namespace

@@ -74,6 +74,23 @@ T* global(T* p) {
   return p;
 }
 
+inline void prefetch(const void* p) { global(p); }
+
+inline void store_wide(float* p, const float (&v)[4]) {
+  if (uintptr_t(p) % 16) fake::trap(kMisalignedAddress);
+  memcpy(global(p), v, sizeof v);
+}
+
+
+inline float exchange(float x, int mask) {
+  static float values[kMaxThreads];
+  values[threadIdx.x] = x;
+  fake::sync_warp();
+  x = values[threadIdx.x ^ mask];
+  fake::sync_warp();
+  return x;
+}
+
 // An asynchronous copy spoils its destination at once and lands as late as it
 // may, so reading too early and overwriting too early both show as NaN.
 struct Copy {
