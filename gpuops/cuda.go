@@ -124,11 +124,12 @@ func (b *cudaBackend) upload(t *Table) (func(), error) {
 
 // cudaProgram is a Program as kernel launches.
 type cudaProgram struct {
-	passes  []cudaPass
-	opNames []string  // by the ops' numbers
-	args    devicePtr // of all the ops
-	advance kernel
-	lanes   []*lane
+	passes   []cudaPass
+	opNames  []string  // by the ops' numbers
+	args     devicePtr // of all the ops
+	advance  kernel
+	lanes    []*lane
+	launches int // in all passes
 }
 
 type cudaPass struct {
@@ -201,6 +202,7 @@ func (b *cudaBackend) compile(p *Program) (func(), error) {
 			compiled.kernels = append(compiled.kernels, k)
 		}
 		c.passes = append(c.passes, compiled)
+		c.launches += compiled.steps * len(compiled.kernels)
 		for _, op := range pass.Ops {
 			c.opNames = append(c.opNames, op.name())
 		}

@@ -30,7 +30,7 @@ cuda_packages := ./gpuops/... ./nets/... ./internal/doctor/...
 .PHONY: ptx check-ptx fresh-ptx need-cuda test-cuda test-gpu
 
 # nvcc stamps PTX with its own version, which older drivers refuse. The kernels
-# use nothing newer than PTX 7.0 (CUDA 11.0), and ptxas checks that.
+# use nothing newer than PTX 7.4 (CUDA 11.4), and ptxas checks that.
 # used_bytes_mask is a newer hint that changes no result.
 fresh-ptx:
 	@$(NVCC) --list-gpu-arch | grep -qx compute_50 || \
@@ -40,7 +40,7 @@ fresh-ptx:
 		out=build/ptx/$${module}_$$arch.ptx; \
 		$(NVCC) -ptx -arch=compute_$$arch -std=c++17 -ftz=true -prec-div=false -prec-sqrt=false \
 			-Wno-deprecated-gpu-targets -Werror all-warnings -o $$out.raw gpuops/kernels/modules/$$module.cu; \
-		sed -e 's/^\.version .*/.version 7.0/' -e '/^[[:space:]]*$$/d' -e '/\/\/ .* inline asm/d' -e '/\.pragma "used_bytes_mask/d' $$out.raw >$$out; \
+		sed -e 's/^\.version .*/.version 7.4/' -e '/^[[:space:]]*$$/d' -e '/\/\/ .* inline asm/d' -e '/\.pragma "used_bytes_mask/d' $$out.raw >$$out; \
 		$(NVCC) -cubin -arch=sm_$$arch -Wno-deprecated-gpu-targets -o $$out.cubin $$out; \
 	done; done
 

@@ -3,6 +3,13 @@
 package gpuops
 
 // #include <cuda.h>
+//
+// static CUresult launch_urgently(CUfunction f, unsigned x, unsigned y, unsigned threads, CUstream s, uint64_t* args, int urgency) {
+//   CUlaunchAttribute priority = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -urgency};
+//   CUlaunchConfig config = {x, y, 1, threads, 1, 1, 0, s, &priority, 1};
+//   void* pointers[] = {args, args + 1, args + 2, args + 3};
+//   return cuLaunchKernelEx(&config, f, pointers, 0);
+// }
 import "C"
 
 import (
@@ -16,7 +23,7 @@ import (
 )
 
 // This file makes every call to the CUDA driver: through gorgonia.org/cu, and
-// directly for stream capture and graph launches, which that package lacks.
+// directly for priorities, stream capture and graph launches, which that package lacks.
 
 type (
 	devicePtr = cu.DevicePtr
@@ -179,8 +186,14 @@ func (d *driver) newStream() (s stream, err error) {
 }
 
 // launch queues blocks×members blocks of a kernel. Every kernel takes four
-// 64-bit arguments.
-func (d *driver) launch(k kernel, members int, s stream, args [4]uint64) error {
+// 64-bit arguments. A card gives room to the most urgent blocks first.
+func (d *driver) launch(k kernel, members int, s stream, urgency int, args [4]uint64) error {
+	if urgency > 0 {
+		f := *(*C.CUfunction)(unsafe.Pointer(&k.function)) // cu's type holds nothing else
+		return d.do(k.name, func() error {
+			return asError(C.launch_urgently(f, C.uint(k.blocks), C.uint(members), blockThreads, handle(s), (*C.uint64_t)(&args[0]), C.int(urgency)))
+		})
+	}
 	pointers := make([]unsafe.Pointer, len(args))
 	for i := range args {
 		pointers[i] = unsafe.Pointer(&args[i])
@@ -216,7 +229,9 @@ func (d *driver) capture(s stream, record func() error) (graph, error) {
 		return nil, err
 	}
 	var g graph
-	err = d.do("cuGraphInstantiate", func() error { return asError(C.cuGraphInstantiateWithFlags(&g, captured, 0)) })
+	err = d.do("cuGraphInstantiate", func() error {
+		return asError(C.cuGraphInstantiateWithFlags(&g, captured, C.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY))
+	})
 	return g, err
 }
 

@@ -69,7 +69,7 @@ func (b *cudaBackend) outputLayer(ops []Op, h headerArgs) ([]kernelCall, int) {
 	if !measures && !trains {
 		return nil, 0
 	}
-	const blockRows, blockCols = 16, 32
+	const blockRows, blockCols = 32, 32
 	rows := kernelCall{kernel: "output_layer", blocks: tiles(int(h.Batch), blockRows), args: struct {
 		Loss                  lossArgs
 		X, W, Bias, Slope, DX matrixArgs

@@ -4,14 +4,16 @@ package gpuops
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strings"
 )
 
 const (
 	// laneMembers is the most members that one launch serves. A larger pack
 	// is split over streams, so that one part's small kernels run beside
 	// another's large ones.
-	laneMembers = 16
+	laneMembers = 8
 	// maxStreams is the most lanes that run at once.
 	maxStreams = 16
 	// graphSteps is the number of steps in a graph: enough to hide the cost of
@@ -21,6 +23,15 @@ const (
 	fewBlocks = 32
 )
 
+// seat is what a lane's launches depend on, besides its program.
+type seat struct {
+	size  int // its members
+	crowd int // the members of all lanes, as far as it matters
+	// haste is 0 for the lanes with the fewest launches, and 1 or 2 for those with
+	// twice or four times as many, which would otherwise end long after them.
+	haste int
+}
+
 // lane runs a program for part of a pack, on one stream. Its graphs refer to
 // its device memory and not to any member, so they serve whichever come next.
 type lane struct {
@@ -29,8 +40,7 @@ type lane struct {
 	table   devicePtr // laneMembers memberArgs
 	cursors devicePtr // an int32 for each pass: the steps that its graph has made
 	graphs  []graph   // for each pass; nil where there is none
-	size    int       // the number of members that the graphs launch for
-	crowd   int       // and the number in all lanes then, as far as it matters
+	seat              // that the graphs were made for
 
 	// During a call of run:
 	members    []*Member
@@ -71,12 +81,14 @@ func (b *cudaBackend) run(packs []Pack) error {
 
 func (b *cudaBackend) prepareLanes(packs []Pack) ([]*lane, error) {
 	var lanes []*lane
-	used, crowd := map[*cudaProgram]int{}, 0
+	used, crowd, fewest := map[*cudaProgram]int{}, 0, math.MaxInt
 	for _, pack := range packs {
 		crowd = min(crowd+len(pack.Members), fewBlocks+1)
+		fewest = min(fewest, b.programs[pack.Program].launches)
 	}
 	for _, pack := range packs {
 		p := b.programs[pack.Program]
+		haste := min(2, int(math.Round(math.Log2(float64(1+p.launches)/float64(1+fewest)))))
 		for n, i := tiles(len(pack.Members), laneMembers), 0; i < n; i++ {
 			if used[p] == len(p.lanes) {
 				p.lanes = append(p.lanes, &lane{backend: b, program: p, graphs: make([]graph, len(p.passes))})
@@ -87,7 +99,8 @@ func (b *cudaBackend) prepareLanes(packs []Pack) ([]*lane, error) {
 			if err != nil {
 				return nil, err
 			}
-			if err := l.prepare(pack.Members[i*len(pack.Members)/n:(i+1)*len(pack.Members)/n], crowd, s); err != nil {
+			members := pack.Members[i*len(pack.Members)/n : (i+1)*len(pack.Members)/n]
+			if err := l.prepare(members, seat{len(members), crowd, haste}, s); err != nil {
 				return nil, err
 			}
 			lanes = append(lanes, l)
@@ -108,7 +121,7 @@ func (b *cudaBackend) stream(i int) (stream, error) {
 }
 
 // prepare writes the members' table and builds any graphs that are missing.
-func (l *lane) prepare(members []*Member, crowd int, s stream) (err error) {
+func (l *lane) prepare(members []*Member, at seat, s stream) (err error) {
 	b := l.backend
 	l.members, l.stream = members, s
 	l.pass, l.step, l.queued, l.total = 0, 0, 0, 0
@@ -134,9 +147,9 @@ func (l *lane) prepare(members []*Member, crowd int, s stream) (err error) {
 		return err
 	}
 
-	if l.size != len(members) || l.crowd != crowd {
+	if l.seat != at {
 		l.dropGraphs()
-		l.size, l.crowd = len(members), crowd
+		l.seat = at
 	}
 	for i, pass := range l.program.passes {
 		l.total += pass.steps
@@ -155,7 +168,17 @@ func (l *lane) recordGraph(pass int) error {
 			return err
 		}
 	}
-	return l.backend.launch(l.program.advance, 1, l.stream, [4]uint64{0, 0, l.cursor(pass), graphSteps})
+	return l.backend.launch(l.program.advance, 1, l.stream, l.urgency(l.program.advance), [4]uint64{0, 0, l.cursor(pass), graphSteps})
+}
+
+// urgency lets the short kernels pass the updates, which are bound by memory.
+// In order of arrival, all lanes would soon be at the same kernel, with the
+// memory idle during the short ones.
+func (l *lane) urgency(k kernel) int {
+	if strings.HasPrefix(k.name, LinearUpdate{}.name()) {
+		return 2 * l.haste
+	}
+	return 2*l.haste + 1
 }
 
 func (l *lane) cursor(pass int) uint64 { return uint64(l.cursors) + 4*uint64(pass) }
@@ -168,7 +191,7 @@ func (l *lane) launchStep(pass, offset int) error {
 			k = *k.idle
 		}
 		args := [4]uint64{uint64(l.program.args) + uint64(k.argsAt), uint64(l.table), l.cursor(pass), uint64(offset)}
-		if err := b.launch(k, l.size, l.stream, args); err != nil {
+		if err := b.launch(k, l.size, l.stream, l.urgency(k), args); err != nil {
 			return err
 		}
 		if b.options.Sync {

@@ -84,7 +84,7 @@ func BenchmarkEpoch(b *testing.B) {
 				runs = append(runs, run)
 				steps += (data.Train.Rows + cfg.BatchSize - 1) / cfg.BatchSize
 			}
-			var last []nets.Metrics
+			last := epoch(trainer, runs...) // builds the graphs
 			for b.Loop() {
 				last = epoch(trainer, runs...)
 			}

@@ -45,24 +45,27 @@ struct RowPerLine {
   static constexpr int kBytes = Depth / kSlab * kSlabStride * sizeof(T);
   static_assert(Lines * kRowChunks % kThreads == 0, "threads share the copies evenly");
 
-  const T* rows[kCopies];
-  const T* base;
-  int stride;
+  const T* rows[kCopies];  // at this thread's chunk
+  int ends[kCopies];       // the values that are left from there
+  int to;                  // that chunk's place in a stage
 
-  DEVICE RowPerLine(const Source& source, int first_line) : base(source.base), stride(source.stride) {
+  DEVICE RowPerLine(const Source& source, int first_line) {
+    const int k = threadIdx.x % kRowChunks * kChunk;
+    to = k / kSlab * kSlabStride + k % kSlab + copied_line(0) * kSlab;
 #pragma unroll
-    for (int i = 0; i < kCopies; i++) rows[i] = source.row(first_line + copied_line(i));
+    for (int i = 0; i < kCopies; i++) {
+      const T* row = source.row(first_line + copied_line(i));
+      rows[i] = (row ? row : source.base) + k;
+      ends[i] = row ? source.stride - k : 0;
+    }
   }
 
   static DEVICE int copied_line(int i) { return (threadIdx.x + i * kThreads) / kRowChunks; }
 
   DEVICE void copy(char* stage, int first_k) const {
-    const int k = threadIdx.x % kRowChunks * kChunk;
-    T* to = reinterpret_cast<T*>(stage) + k / kSlab * kSlabStride + k % kSlab;
 #pragma unroll
     for (int i = 0; i < kCopies; i++) {
-      const bool valid = rows[i] && first_k + k < stride;
-      copy_async(to + copied_line(i) * kSlab, valid ? rows[i] + first_k + k : base, valid);
+      copy_async(reinterpret_cast<T*>(stage) + to + i * (kThreads / kRowChunks * kSlab), rows[i] + first_k, first_k < ends[i]);
     }
   }
 
@@ -104,8 +107,7 @@ struct RowPerK {
       const unsigned place = k / kSlab * kSlab + k % 4 * 4 + k / 4 % 4;
       const T* row = source.row(first_k + k);
       const bool valid = row && first_line + col < source.stride;
-      copy_async(reinterpret_cast<T*>(stage) + place * kRowStride + col,
-                 valid ? row + first_line + col : source.base, valid);
+      copy_async(reinterpret_cast<T*>(stage) + place * kRowStride + col, row + first_line + col, valid);
     }
   }
 

@@ -29,14 +29,15 @@ DEVICE void store_wide(float* p, const float (&v)[4]) {
 // exchange returns the x of the lane whose number is this one's xor mask. The whole warp calls it.
 DEVICE float exchange(float x, int mask) { return __shfl_xor_sync(~0u, x, mask); }
 
-// copy_async starts to copy 16 bytes to shared memory, or zeros unless `valid`.
+// copy_async starts to copy 16 bytes to shared memory, or zeros unless `valid`; `from` is then not read.
+// It asks L2 for 256 bytes, as memory is slow to serve the rows of a tile in less.
 // copy_commit ends a group of copies; copy_wait<N> waits for all of this
 // thread's groups but the last N.
 #if __CUDA_ARCH__ >= 800
 
 DEVICE void copy_async(void* to, const void* from, bool valid) {
   unsigned shared = __cvta_generic_to_shared(to);
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(valid ? 16 : 0)
+  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(valid ? 16 : 0)
                : "memory");
 }
 
@@ -47,11 +48,10 @@ DEVICE void copy_wait() {
   asm volatile("cp.async.wait_group %0;" ::"n"(N) : "memory");
 }
 
-DEVICE unsigned round_to_tf32(float x) {
-  unsigned bits;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
-  return bits;
-}
+// round_to_tf32 adds half a last place, and leaves it to mma to drop the bits below.
+// The maximum keeps the card's NaN, 0x7fffffff, from wrapping. This is one
+// instruction where cvt.rna is two.
+DEVICE unsigned round_to_tf32(float x) { return max(__float_as_int(x), int(__float_as_uint(x) + 0x1000)); }
 
 // mma adds a 16×8 by 8×8 product to c, across a warp. Lane 4g+t holds
 //   a0 = A[g][t], a1 = A[g+8][t], a2 = A[g][t+4], a3 = A[g+8][t+4],

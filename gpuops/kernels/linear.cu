@@ -83,7 +83,7 @@ DEVICE void linear_tile(const LinearArgs& op, const Step& s) {
 
 KERNEL(linear, 2, LinearArgs) { linear_tile<float>(*args, Step(args->header, members, cursor, offset)); }
 
-KERNEL(linear_bytes, 2, LinearArgs) {
+KERNEL(linear_bytes, 3, LinearArgs) {
   linear_tile<unsigned char>(*args, Step(args->header, members, cursor, offset));
 }
 
@@ -94,7 +94,7 @@ struct LinearBackwardArgs {
   int unused;
 };
 
-KERNEL(linear_backward, 2, LinearBackwardArgs) {
+KERNEL(linear_backward, 3, LinearBackwardArgs) {
   using A = RowPerLine<MatrixRows, kLong, kDepthFor<float>>;
   using B = RowPerK<MatrixRows, kShort, kDepthFor<float>>;
   __shared__ Product<A, B>::Shared shared;
@@ -203,7 +203,7 @@ DEVICE void linear_update_tile(const LinearUpdateArgs& op, const Step& s) {
   }
 }
 
-KERNEL(linear_update, 2, LinearUpdateArgs) {
+KERNEL(linear_update, 3, LinearUpdateArgs) {
   linear_update_tile<float>(*args, Step(args->header, members, cursor, offset));
 }
 

@@ -1,6 +1,5 @@
 // A last linear layer with few outputs, and its loss, in two kernels. See
-// cuda_fuse.go. A tile of a product would be almost empty here, so these multiply
-// in fp32 at either precision.
+// cuda_fuse.go. A tile of gemm.cuh would be almost empty here.
 
 #include "cross_entropy.cu"
 #include "linear.cu"
@@ -16,100 +15,168 @@ struct OutputLayerArgs {
   int regression;
 };
 
-// spread_sums adds up each value over the warp, and returns sum c to lanes 2c and 2c+1.
-DEVICE float spread_sums(float (&y)[kFewOutputs]) {
-#pragma unroll
-  for (int n = kFewOutputs / 2; n > 0; n /= 2) {
-    const bool upper = threadIdx.x & 2 * n;
-#pragma unroll
-    for (int c = 0; c < n; c++) y[c] = (upper ? y[n + c] : y[c]) + exchange(upper ? y[c] : y[n + c], 2 * n);
-  }
-  return y[0] + exchange(y[0], 1);
+// multiply is mma at the build's precision.
+DEVICE void multiply(float& c0, float& c1, float& c2, float& c3, float a0, float a1, float a2, float a3, float b0, float b1) {
+#if __CUDA_ARCH__ >= 800
+  mma(c0, c1, c2, c3, round_to_tf32(a0), round_to_tf32(a1), round_to_tf32(a2), round_to_tf32(a3), round_to_tf32(b0),
+      round_to_tf32(b1));
+#else
+  const int lane = threadIdx.x % 32, t = lane % 4;
+  const auto add = [&](float upper, float lower, float b, int k) {
+    upper = exchange(upper, t ^ k), lower = exchange(lower, t ^ k);
+    const float left = exchange(b, lane ^ (8 * t + k)), right = exchange(b, lane ^ (8 * t + 4 + k));
+    c0 += upper * left, c1 += upper * right, c2 += lower * left, c3 += lower * right;
+  };
+#pragma unroll 1
+  for (int k = 0; k < 4; k++) add(a0, a1, b0, k), add(a2, a3, b1, k);
+#endif
 }
 
-// softmax takes a logit from each pair of lanes.
-DEVICE float softmax(float logit, bool there) {
-  float top = there ? logit : -INFINITY;
-#pragma unroll
-  for (int gap = 2; gap < 32; gap *= 2) top = fmaxf(top, exchange(top, gap));
-  const float share = there ? expf(logit - top) : 0;
-  float sum = share;
-#pragma unroll
-  for (int gap = 2; gap < 32; gap *= 2) sum += exchange(sum, gap);
-  return share / sum;
-}
+// OutputRows is a warp's 16 rows of outputs, and then of their gradients. Lane 4g+t
+// has rows g and g+8, each with outputs 2t, 2t+1, 2t+8 and 2t+9.
+class OutputRows {
+ public:
+  static constexpr int kShares = 4, kShareCols = 32;  // warps take turns at the inputs
+  Quad y[2] = {};
 
-// A warp takes kRows rows forward, through the loss and back. To stay short and free
-// of branches, it reads the last output's weights for those that are not there.
-KERNEL(output_layer, 2, OutputLayerArgs) {
-  constexpr int kRows = 2;
-  const OutputLayerArgs& op = *args;
-  const Step s(op.loss.header, members, cursor, offset);
-  const int top = (blockIdx.x * (kThreads / 32) + threadIdx.x / 32) * kRows, lane = threadIdx.x % 32, mine = lane / 2;
-  if (top >= s.count) return;
-  const int outputs = op.w.rows, inputs = op.w.cols, stride = op.w.stride();
-  const float* w = s.at(op.w);
-  const auto weights = [&](int c, int col) { return load_quad(w + (min(c, outputs - 1) * stride + col)); };
-  const auto row = [&](int r) { return min(top + r, s.count - 1); };
-  const bool trains = op.dx.rows, there = mine < outputs, stores = lane % 2 == 0 && mine < op.bias.stride();
-  const float bias = there ? *s.at(op.bias, 0, mine) : 0;
-  const int position = trains ? op.loss.batch.unchecked_index(s, row(lane % kRows)) : -1;
+  DEVICE OutputRows(const OutputLayerArgs& op, const Step& s, int top, int share)
+      : op_(op), s_(s), g_(threadIdx.x % 32 / 4), t_(threadIdx.x % 4), top_(top), first_col_(share * kShareCols) {}
 
-  float y[kRows][kFewOutputs] = {};
+  DEVICE int output(int j) const { return j / 2 * 8 + 2 * t_ + j % 2; }
+  DEVICE bool there(int j) const { return output(j) < op_.w.rows; }
+
+  // label may be anything for a row that is out of bounds, which the tally reports.
+  DEVICE int label(int h) const {
+    const Batch& batch = op_.loss.batch;
+    const int index = batch.unchecked_index(s_, row(h));
+    return unsigned(index) < unsigned(batch.rows) ? global(batch.labels)[index] : 0;
+  }
+
+  // forward sums the warp's share of the inputs.
+  DEVICE void forward() {
+    const float* x[2] = {s_.at(op_.x, row(0)), s_.at(op_.x, row(1))};
+    const float* w[2] = {weights(g_), weights(g_ + 8)};
 #pragma unroll 1
-  for (int col = 4 * lane; col < inputs; col += 128) {
-    Quad in[kRows];
+    for (int first = first_col_; first < op_.w.cols; first += kShares * kShareCols) {
+      Quad a[2][2] = {}, b[2][2] = {};
 #pragma unroll
-    for (int r = 0; r < kRows; r++) in[r] = load_quad(s.at(op.x, row(r), col));
-#pragma unroll
-    for (int c = 0; c < kFewOutputs; c++) {
-      const Quad q = weights(c, col);
-#pragma unroll
-      for (int i = 0; i < 4 * kRows; i++) y[i / 4][c] += in[i / 4].v[i % 4] * q.v[i % 4];
-    }
-  }
-  // The tally reports a row or label that is out of bounds.
-  const int labels = unsigned(position) < unsigned(op.loss.batch.rows) ? global(op.loss.batch.labels)[position] : 0;
-  float output[kRows];
-#pragma unroll
-  for (int r = 0; r < kRows; r++) {
-    output[r] = spread_sums(y[r]) + bias;
-    if (stores && top + r < s.count) *s.at(op.loss.outputs, top + r, mine) = there ? output[r] : 0;
-  }
-  if (!trains) return;
-
-#pragma unroll
-  for (int r = 0; r < kRows; r++) {
-    const float label = exchange(__uint_as_float(labels), lane ^ r);
-    const float miss = op.regression ? 2 * (output[r] - label) : softmax(output[r], there) - (unsigned(mine) == __float_as_uint(label));
-    const float gradient = there ? miss / s.count : 0;
-    if (stores && top + r < s.count) *s.at(op.loss.gradient, top + r, mine) = gradient;
-#pragma unroll
-    for (int c = 0; c < kFewOutputs; c++) y[r][c] = exchange(gradient, lane ^ 2 * c);
-  }
-  const bool sloped = op.slope.rows;
-  const Activation activation = op.activation;
-  const Matrix saved = sloped ? op.slope : op.x;
-#pragma unroll 1
-  for (int col = 4 * lane; col < inputs; col += 128) {
-    Quad before[kRows], dx[kRows] = {};
-#pragma unroll
-    for (int r = 0; r < kRows; r++) before[r] = load_quad(s.at(saved, row(r), col));
-#pragma unroll
-    for (int c = 0; c < kFewOutputs; c++) {
-      const Quad q = weights(c, col);
-#pragma unroll
-      for (int r = 0; r < kRows; r++) dx[r] += q * y[r][c];
-    }
-#pragma unroll
-    for (int r = 0; r < kRows; r++) {
-#pragma unroll
-      for (int j = 0; j < 4; j++) {
-        dx[r].v[j] = sloped ? dx[r].v[j] * before[r].v[j] : activate_backward(activation, before[r].v[j], dx[r].v[j]);
+      for (int i = 0; i < 4; i++) {
+        const int col = first + i / 2 * kSlab + 4 * t_;
+        if (col < op_.w.cols) a[i / 2][i % 2] = load_quad(x[i % 2] + col), b[i / 2][i % 2] = load_quad(w[i % 2] + col);
       }
-      if (top + r < s.count) store_wide(s.at(op.dx, top + r, col), dx[r].padded(inputs - col).v);
+#pragma unroll
+      for (int i = 0; i < 8; i++) {
+        const int n = i % 2, q = i / 2 % 2 * 2, slab = i / 4;
+        multiply(y[0].v[2 * n], y[0].v[2 * n + 1], y[1].v[2 * n], y[1].v[2 * n + 1], a[slab][0].v[q], a[slab][1].v[q],
+                 a[slab][0].v[q + 1], a[slab][1].v[q + 1], b[slab][n].v[q], b[slab][n].v[q + 1]);
+      }
     }
   }
+
+  DEVICE void store(const Matrix& m) const {
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const int h = i / 2, j = i % 2 * 2;
+      if (!wanted(h) || output(j) >= m.stride()) continue;
+      *reinterpret_cast<float2*>(s_.at(m, row(h), output(j))) = float2{y[h].v[j], y[h].v[j + 1]};
+    }
+  }
+
+  // differentiate replaces a row's outputs with the gradient of the mean loss.
+  DEVICE void differentiate(int h, int label) {
+    Quad& q = y[h];
+    if (op_.regression) {
+      q = {{there(0) ? 2 * (q.v[0] - __uint_as_float(label)) / s_.count : 0}};
+      return;
+    }
+    float top = -INFINITY, sum = 0;
+#pragma unroll
+    for (int j = 0; j < 4; j++) top = there(j) ? fmaxf(top, q.v[j]) : top;
+    top = fmaxf(top, exchange(top, 1));
+    top = fmaxf(top, exchange(top, 2));
+#pragma unroll
+    for (int j = 0; j < 4; j++) sum += q.v[j] = there(j) ? expf(q.v[j] - top) : 0;
+    sum += exchange(sum, 1);
+    sum += exchange(sum, 2);
+#pragma unroll
+    for (int j = 0; j < 4; j++) q.v[j] = there(j) ? (q.v[j] / sum - (output(j) == label)) / s_.count : 0;
+  }
+
+  // backward writes the warp's share of dx. A lane gets eight neighbouring columns.
+  DEVICE void backward() const {
+    const bool sloped = op_.slope.rows;
+    const Matrix saved = sloped ? op_.slope : op_.x, dx = op_.dx;
+    const Activation activation = op_.activation;
+#pragma unroll 1
+    for (int first = first_col_; first < dx.cols; first += kShares * kShareCols) {
+      Quad w[4] = {}, before[4] = {}, sums[4] = {};
+      const auto col = [&](int i) { return first + 8 * t_ + i % 2 * 4; };
+#pragma unroll
+      for (int i = 0; i < 4; i++) {
+        if (there(i) && first + 4 * g_ < dx.cols) w[i] = load_quad(weights(output(i)) + first + 4 * g_);
+        if (col(i) < dx.cols) before[i] = load_quad(s_.at(saved, row(i / 2), col(i)));
+      }
+#pragma unroll
+      for (int i = 0; i < 8; i++) {
+        const int j = i % 4, k = i / 4 * 2;
+        multiply(sums[0].v[j], sums[1].v[j], sums[2].v[j], sums[3].v[j], y[0].v[k], y[1].v[k], y[0].v[k + 1], y[1].v[k + 1],
+                 w[k].v[j], w[k + 1].v[j]);
+      }
+#pragma unroll
+      for (int i = 0; i < 4; i++) {
+#pragma unroll
+        for (int j = 0; j < 4; j++) {
+          float& sum = sums[i].v[j];
+          sum = sloped ? sum * before[i].v[j] : activate_backward(activation, before[i].v[j], sum);
+        }
+        if (wanted(i / 2) && col(i) < dx.cols) store_wide(s_.at(dx, row(i / 2), col(i)), sums[i].padded(dx.cols - col(i)).v);
+      }
+    }
+  }
+
+ private:
+  // Rows and outputs past the last read the last, and are dropped.
+  DEVICE bool wanted(int h) const { return top_ + g_ + 8 * h < s_.count; }
+  DEVICE int row(int h) const { return min(top_ + g_ + 8 * h, s_.count - 1); }
+  DEVICE const float* weights(int output) const { return s_.at(op_.w, min(output, op_.w.rows - 1)); }
+
+  const OutputLayerArgs& op_;
+  const Step& s_;
+  const int g_, t_, top_, first_col_;
+};
+
+// A block takes 32 rows forward, through the loss and back.
+KERNEL(output_layer, 3, OutputLayerArgs) {
+  __shared__ Quad partial[OutputRows::kShares][2][64];
+  const OutputLayerArgs op = *args;
+  const Step s(op.loss.header, members, cursor, offset);
+  const int share = threadIdx.x / 64, place = threadIdx.x % 64;
+  if (int(blockIdx.x) * 32 >= s.count) return;
+  OutputRows rows(op, s, blockIdx.x * 32 + place / 32 * 16, share);
+  const bool trains = op.dx.rows;
+  const int labels[2] = {trains ? rows.label(0) : 0, trains ? rows.label(1) : 0};
+  Quad bias;
+#pragma unroll
+  for (int j = 0; j < 4; j++) bias.v[j] = rows.there(j) ? *s.at(op.bias, 0, rows.output(j)) : 0;
+
+  rows.forward();
+#pragma unroll
+  for (int h = 0; h < 2; h++) store_quad(&partial[share][h][place], rows.y[h]);
+  __syncthreads();
+#pragma unroll
+  for (int h = 0; h < 2; h++) {
+    Quad sum = bias;
+#pragma unroll
+    for (int i = 0; i < OutputRows::kShares; i++) sum += load_quad(&partial[i][h][place]);
+#pragma unroll
+    for (int j = 0; j < 4; j++) rows.y[h].v[j] = rows.there(j) ? sum.v[j] : 0;
+  }
+  if (share == 0) rows.store(op.loss.outputs);
+  if (!trains) return;
+#pragma unroll
+  for (int h = 0; h < 2; h++) rows.differentiate(h, labels[h]);
+  if (share == 1) rows.store(op.loss.gradient);
+  rows.backward();
 }
 
 struct OutputUpdateArgs {

@@ -24,13 +24,15 @@ struct TextConvArgs {
 // the kernel's taps, one after another, copied straight from the table.
 struct Windows : RowPerLine<MatrixRows, kTextPositions, 16> {
   const Step& step;
-  const int vocabulary, taps;
+  const float* base;
+  const int stride, vocabulary, taps;
   TokenRow tokens[kCopies];
   int starts[kCopies];  // the position under the first tap
 
   // `ends` has the running totals of the rows' lengths, and `top` is the first line's place among them.
   DEVICE Windows(const Step& s, const TextConvArgs& op, const TokenRow* texts, const int* ends, int top)
-      : RowPerLine(MatrixRows(s, op.embedding, 0), 0), step(s), vocabulary(op.embedding.rows), taps(op.taps) {
+      : RowPerLine(MatrixRows(s, op.embedding, 0), 0),
+        step(s), base(s.at(op.embedding)), stride(op.embedding.stride()), vocabulary(op.embedding.rows), taps(op.taps) {
 #pragma unroll
     for (int i = 0; i < kCopies; i++) {
       const int place = top + copied_line(i);

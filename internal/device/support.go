@@ -2,12 +2,12 @@ package device
 
 import "github.com/sweep/sweep/internal/failure"
 
-// What sweep-cuda needs. Its oldest PTX is for compute capability 5.0. PTX 7.0
-// loads from CUDA 11.0 on, but cuGraphInstantiateWithFlags came with 11.4.
+// What sweep-cuda needs. Its oldest PTX is for compute capability 5.0. Of the
+// driver's calls the newest is cuLaunchKernelEx, which every CUDA 12 has.
 const (
 	minMajor       = 5
-	minCUDAVersion = 11040
-	minDriver      = "470"
+	minCUDAVersion = 12000
+	minDriver      = "525"
 )
 
 // Unsupported says why the built-in networks cannot train on d. It returns nil

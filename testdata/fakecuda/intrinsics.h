@@ -81,7 +81,6 @@ inline void store_wide(float* p, const float (&v)[4]) {
   memcpy(global(p), v, sizeof v);
 }
 
-
 inline float exchange(float x, int mask) {
   static float values[kMaxThreads];
   values[threadIdx.x] = x;
@@ -122,9 +121,7 @@ void copy_wait() {
 
 constexpr unsigned kTF32Bits = 0xffffe000;
 
-inline unsigned round_to_tf32(float x) {
-  return (__float_as_uint(x) + (isfinite(x) ? 0x1000 : 0)) & kTF32Bits;
-}
+inline unsigned round_to_tf32(float x) { return std::max(bit_cast<int>(x), int(__float_as_uint(x) + 0x1000)); }
 
 // Lanes pass operands through two buffers in turn: one lane starts on the next
 // product while the others still read this one.
