@@ -153,7 +153,7 @@ func TestNothingIsKnownOfTheCPU(t *testing.T) {
 }
 
 func TestUnsupported(t *testing.T) {
-	for _, d := range []Device{{}, {Major: 5, CUDAVersion: 11040}} {
+	for _, d := range []Device{{}, {Major: 5, CUDAVersion: 12000}} {
 		if f := d.Unsupported(); f != nil {
 			t.Errorf("%+v: %v", d, f)
 		}
@@ -161,7 +161,7 @@ func TestUnsupported(t *testing.T) {
 	expect(t, Device{Name: "Tesla K80", Major: 3, Minor: 7, CUDAVersion: 10020}.Unsupported().Error(),
 		"unsupported_gpu: gpu 0 (Tesla K80) has compute capability 3.7; the built-in networks need 5.0 or newer")
 	f := Device{Major: 7, Driver: "460.32", CUDAVersion: 11020}.Unsupported()
-	if f.Kind != failure.Driver || !strings.Contains(f.Message, "460.32 is too old: it runs CUDA 11.2, and the built-in networks need CUDA 11.4") {
+	if f.Kind != failure.Driver || !strings.Contains(f.Message, "460.32 is too old: it runs CUDA 11.2, and the built-in networks need CUDA 12.0") {
 		t.Error(f)
 	}
 }
