@@ -3,6 +3,7 @@
 package results
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -193,10 +194,14 @@ func orNull[T comparable](v T) any {
 	return v
 }
 
-// querier is a database or a transaction.
+// querier is a database, a connection or a transaction.
 type querier interface {
-	Query(query string, args ...any) (*sql.Rows, error)
-	QueryRow(query string, args ...any) *sql.Row
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func (db *DB) snapshot() (*sql.Tx, error) {
+	return db.sql.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
 }
 
 // collect runs a query and scans each row into the fields that into names.
@@ -210,7 +215,7 @@ func collect[T any](q querier, into func(*T) []any, query string, args ...any) (
 }
 
 func collectOnce[T any](q querier, into func(*T) []any, query string, args []any) ([]T, error) {
-	rows, err := q.Query(query, args...)
+	rows, err := q.QueryContext(context.Background(), query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,59 @@
 package results
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+// Sweeps returns the sweeps' names, oldest first.
+func (db *DB) Sweeps() ([]string, error) {
+	return collect(db.sql, func(s *string) []any { return []any{s} }, `SELECT name FROM _sweeps ORDER BY key`)
+}
+
+func (db *DB) sweepKey(name string) (int64, error) {
+	keys, err := collect(db.sql, func(key *int64) []any { return []any{key} }, `SELECT key FROM _sweeps WHERE name = ?`, name)
+	if len(keys) == 1 {
+		return keys[0], nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	names, _ := db.Sweeps() // they only improve the message
+	return 0, refuse("no sweep %q in %s; it has: %s", name, db.path, strings.Join(names, ", "))
+}
+
+// Definition returns what the last `sweep run` said of a sweep, but for its source.
+func (db *DB) Definition(name string) (Definition, error) {
+	key, err := db.sweepKey(name)
+	if err != nil {
+		return Definition{}, err
+	}
+	found, err := collect(db.sql, func(d *Definition) []any {
+		return []any{&d.Name, &d.File, &d.Dir, (*textList)(&d.Flags), &d.Method, &d.Metric, &d.Maximize, &d.RankByBest}
+	}, `SELECT s.name, file, dir, flags, method, coalesce(n.name, ''), goal = 'maximize', summary = 'best'
+		FROM _sweeps s LEFT JOIN _names n ON n.key = metric_key WHERE s.key = ?`, key)
+	if err != nil {
+		return Definition{}, err
+	}
+	return found[0], nil
+}
+
+// Running returns the ids of a sweep's oldest running runs, and no more than most.
+func (db *DB) Running(sweep string, most int) ([]string, error) {
+	return collect(db.sql, func(id *string) []any { return []any{id} }, `
+		SELECT id FROM _runs WHERE sweep_key = (SELECT key FROM _sweeps WHERE name = ?) AND current = 1 AND state = 'running'
+		ORDER BY key LIMIT ?`, sweep, most)
+}
 
 // Run is one run, of any sweep.
 type Run struct {
 	ID       string
 	Sweep    string
 	State    State
-	Params   string // JSON
+	Reason   string
+	Current  bool
+	Params   param.Set
 	Attempts int
 	Since    int // see Stored
 	// Live means that its sweep has an owner, so that its state may yet change.
@@ -17,8 +63,10 @@ type Run struct {
 // Run returns the run that has this id, or the only one whose id starts so.
 func (db *DB) Run(prefix string) (Run, error) {
 	const shown = 5
-	found, err := collect(db.sql, func(r *Run) []any { return []any{&r.ID, &r.Sweep, &r.State, &r.Params, &r.Attempts, &r.Since} }, `
-		SELECT id, s.name, state, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key), since
+	found, err := collect(db.sql, func(r *Run) []any {
+		return []any{&r.ID, &r.Sweep, &r.State, &r.Reason, &r.Current, (*paramSet)(&r.Params), &r.Attempts, &r.Since}
+	}, `
+		SELECT id, s.name, state, coalesce(reason, ''), current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key), since
 		FROM _runs r JOIN _sweeps s ON s.key = sweep_key WHERE id >= ?1 AND id < ?1 || '~' AND ?1 <> '' ORDER BY id LIMIT ?2`,
 		strings.ToLower(prefix), shown)
 	switch {

@@ -39,6 +39,7 @@ func (b *batch) nameKey(name string) int64 {
 	if !ok {
 		b.scan([]any{&key}, `INSERT INTO _names (name) VALUES (?) ON CONFLICT DO UPDATE SET name = name RETURNING key`, name)
 		b.names[name] = key
+		b.addColumn("metric", name, nil, key)
 	}
 	return key
 }
@@ -108,28 +109,4 @@ func (b *batch) refreshSummaries() {
 			s.run, first, last)
 	}
 	clear(b.stale)
-}
-
-// Point is a metric's value at a step.
-type Point struct {
-	Step  int64
-	Value float64
-}
-
-// nanFloat reads NULL as the NaN that it stands for.
-type nanFloat float64
-
-func (f *nanFloat) Scan(src any) error {
-	v, ok := src.(float64)
-	if !ok {
-		v = math.NaN()
-	}
-	*f = nanFloat(v)
-	return nil
-}
-
-// Curve returns one metric of a run, by step.
-func (db *DB) Curve(run, metric string) ([]Point, error) {
-	return collect(db.sql, func(p *Point) []any { return []any{&p.Step, (*nanFloat)(&p.Value)} },
-		`SELECT step, value FROM metrics WHERE run_id = ? AND name = ? ORDER BY step`, run, metric)
 }

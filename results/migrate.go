@@ -1,6 +1,7 @@
 package results
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 )
@@ -18,7 +19,7 @@ var migrations = []string{migration1}
 // other programs and of newer releases.
 func (db *DB) version(q querier) (int, error) {
 	var id, version, objects int
-	err := q.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+	err := q.QueryRowContext(context.Background(), `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
 		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &objects)
 	switch {
 	case err != nil:

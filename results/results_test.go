@@ -69,7 +69,7 @@ func TestLaterAttempts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, w := newSweep(t)
 			defer w.Close("")
-			w.AddRun("r", "{}")
+			w.AddRun("r", nil)
 			attemptWith(w, "r", 1, point{1, false, "loss", 1}, point{2, false, "loss", 2}, point{3, false, "loss", 3})
 			attemptWith(w, "r", 2, c.second...)
 			if got := rows(w, shown); got != c.want {
@@ -86,7 +86,7 @@ func TestSummariesAgreeWithMetrics(t *testing.T) {
 	values := []float64{1, 2, 3, -4, math.NaN(), math.Inf(1), math.Inf(-1)}
 	for i := range 300 {
 		run := fmt.Sprint("r", i)
-		w.AddRun(run, "{}")
+		w.AddRun(run, nil)
 		for number := range 1 + random.IntN(3) {
 			points := make([]point, random.IntN(6))
 			for j := range points {
@@ -114,7 +114,7 @@ func TestSummariesAgreeWithMetrics(t *testing.T) {
 
 func TestOneOwnerAtATime(t *testing.T) {
 	db, w := newSweep(t)
-	w.AddRun("r", "{}")
+	w.AddRun("r", nil)
 	w.Begin(Attempt{Run: "r", Number: 1})
 	must(0, w.flush())
 	if _, err := db.Own(definition, nil); !errors.Is(err, ErrRefused) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sweep/sweep/internal/failure"
+	"github.com/sweep/sweep/internal/param"
 )
 
 // State is the value of runs.state.
@@ -36,10 +37,10 @@ type Stored struct {
 	Attempts int
 	// Since is the number of its first attempt after the last rerun.
 	Since int
-	// Logged says whether it has logged the sweep's metric, and Last is then the
-	// last value.
-	Logged bool
-	Last   float64
+	// Logged says whether it has logged the sweep's metric, and Last and Best are
+	// then its last value and its best finite one.
+	Logged     bool
+	Last, Best float64
 	// Abandoned means that nobody saw its last attempt end.
 	Abandoned bool
 }
@@ -50,9 +51,9 @@ func (w *Writer) Stored() ([]Stored, error) {
 		return nil, err
 	}
 	return collect(w.db.sql, func(r *Stored) []any {
-		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last), &r.Abandoned}
+		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last), (*nanFloat)(&r.Best), &r.Abandoned}
 	}, `SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key),
-			since, m.step IS NOT NULL, m.last,
+			since, m.step IS NOT NULL, m.last, iif(goal = 'maximize', m.greatest, m.least),
 			coalesce((SELECT ended_at IS NULL FROM _attempts WHERE run_key = r.key ORDER BY number DESC), 0)
 		FROM _runs r JOIN _sweeps s ON s.key = sweep_key
 		LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key
@@ -72,10 +73,11 @@ func (w *Writer) Rerun(id string) {
 }
 
 // AddRun records a pending run.
-func (w *Writer) AddRun(id, params string) {
+func (w *Writer) AddRun(id string, params param.Set) {
+	text, family := string(param.JSON(params)), family(params)
 	w.enqueue(func(b *batch) {
-		b.exec(`INSERT INTO _runs (id, sweep_key, state, current, params) VALUES (?, ?, 'pending', 1, ?)
-			ON CONFLICT (id) DO UPDATE SET current = 1`, id, b.sweep, params)
+		b.exec(`INSERT INTO _runs (id, sweep_key, state, current, family, params) VALUES (?, ?, 'pending', 1, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET current = 1`, id, b.sweep, family, text)
 	})
 }
 

@@ -2,10 +2,6 @@ package results
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -16,6 +12,8 @@ type Summary struct {
 	Method string `json:"method"`
 	Metric string `json:"metric"`
 	Goal   string `json:"goal"`
+	RankBy string `json:"summary"` // last or best
+	View   string `json:"view"`    // the name of its wide view
 	// State is running; finished; unfinished (it has pending runs and no owner);
 	// or dead (its owner was killed, and what was running counts as pending).
 	State string `json:"state"`
@@ -31,6 +29,7 @@ type Summary struct {
 	// Varying names the parameters that differ between runs.
 	Varying  []string       `json:"varying"`
 	Best     []Ranked       `json:"best"`
+	Groups   []Group        `json:"groups"`
 	Failures []FailureGroup `json:"failures"`
 	// Versions is the versions of the user's code that the results come from.
 	Versions []Version `json:"versions"`
@@ -43,14 +42,6 @@ type Version struct {
 	Code   string `json:"code"`
 	Commit string `json:"git_commit"`
 	Runs   int    `json:"runs"`
-}
-
-// Ranked is a run that ranks.
-type Ranked struct {
-	ID        string          `json:"id"`
-	State     State           `json:"state"`
-	Objective float64         `json:"objective"`
-	Params    json.RawMessage `json:"params"`
 }
 
 // FailureGroup is the failures of one cause, with the earliest as their example.
@@ -67,35 +58,26 @@ type FailureGroup struct {
 	Warning bool `json:"warning"`
 }
 
-// Sweeps returns the sweeps' names, oldest first.
-func (db *DB) Sweeps() ([]string, error) {
-	return collect(db.sql, func(s *string) []any { return []any{s} }, `SELECT name FROM _sweeps ORDER BY key`)
-}
-
 // Summary reads a sweep's summary, with at most best ranked runs, as of one moment.
 func (db *DB) Summary(name string, best int) (*Summary, error) {
-	names, err := db.Sweeps()
+	key, err := db.sweepKey(name)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(names, name) {
-		return nil, refuse("no sweep %q in %s; it has: %s", name, db.path, strings.Join(names, ", "))
-	}
 	// An owner may come or go while the snapshot is taken; it counts either way.
 	owned := db.leased(name)
-	tx, err := db.sql.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
+	tx, err := db.snapshot()
 	if err != nil {
 		return nil, err
 	}
 	defer tx.Rollback() //nolint:errcheck // it only reads
 	s := &Summary{Name: name, Devices: []Slot{}}
-	var key int64
 	var ended bool
 	var expected string
-	err = tx.QueryRow(`SELECT s.key, file, method, coalesce(n.name, ''), goal, coalesce(halt, ''), host, pid,
+	err = tx.QueryRow(`SELECT file, method, coalesce(n.name, ''), goal, summary, view, coalesce(halt, ''), host, pid,
 			ended_at IS NOT NULL, coalesce(expected_at, '')
 		FROM _sweeps s LEFT JOIN _names n ON n.key = metric_key WHERE s.name = ?`, name).
-		Scan(&key, &s.File, &s.Method, &s.Metric, &s.Goal, &s.Halt, &s.Host, &s.PID, &ended, &expected)
+		Scan(&s.File, &s.Method, &s.Metric, &s.Goal, &s.RankBy, &s.View, &s.Halt, &s.Host, &s.PID, &ended, &expected)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +116,7 @@ func (s *Summary) count(q querier, key int64) error {
 	s.Counts = map[State]int{}
 	for _, state := range States() {
 		var n int
-		err := q.QueryRow(`SELECT count(*) FROM _runs WHERE sweep_key = ? AND current = 1 AND state = ?`, key, string(state)).Scan(&n)
+		err := q.QueryRowContext(context.Background(), `SELECT count(*) FROM _runs WHERE sweep_key = ? AND current = 1 AND state = ?`, key, string(state)).Scan(&n)
 		if err != nil {
 			return err
 		}
@@ -151,20 +133,6 @@ func (s *Summary) readLive(q querier, key int64, expected string) (err error) {
 	}
 	s.Devices, err = collect(q, func(d *Slot) []any { return []any{&d.Device, &d.Label, &d.Activity} },
 		`SELECT device, label, activity FROM _slots WHERE sweep_key = ? ORDER BY number`, key)
-	return err
-}
-
-func (s *Summary) rank(q querier, key int64, best int) (err error) {
-	s.Best, err = collect(q, func(r *Ranked) []any { return []any{&r.ID, &r.State, &r.Objective, (*[]byte)(&r.Params)} }, `
-		SELECT id, state, objective, params FROM runs
-		WHERE sweep = ? AND current = 1 AND state IN ('done', 'stopped') AND objective IS NOT NULL
-		ORDER BY iif(? = 'maximize', -objective, objective), id LIMIT ?`, s.Name, s.Goal, best)
-	if err != nil {
-		return err
-	}
-	s.Varying, err = collect(q, func(s *string) []any { return []any{s} }, `
-		SELECT p.key FROM _runs r, json_each(r.params) p WHERE sweep_key = ? AND current = 1
-		GROUP BY p.key HAVING min(quote(p.value)) <> max(quote(p.value)) OR count(*) < ? ORDER BY p.key`, key, s.Total)
 	return err
 }
 

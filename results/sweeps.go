@@ -1,19 +1,28 @@
 package results
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 )
 
 // Definition is what a sweep file says of its sweep.
 type Definition struct {
-	Name     string
-	File     string // absolute
-	Source   string
+	Name   string
+	File   string // absolute
+	Source string
+	// Secret keeps the source out of the database.
+	Secret bool
+	// Dir is where `sweep run` started, and Flags are those that bear on the runs.
+	Dir      string
+	Flags    []string
 	Method   string
 	Metric   string
 	Maximize bool
+	// RankByBest ranks by the metric's best value, not its last.
+	RankByBest bool
 }
 
 // Own makes this process the only writer of a sweep, creating it if it is new.
@@ -48,28 +57,30 @@ func (db *DB) owned(name string) error {
 }
 
 func (b *batch) define(def Definition) {
-	var file, source string
-	if b.scan([]any{&file, &source}, `SELECT file, source FROM _sweeps WHERE name = ?`, def.Name) &&
-		source != def.Source && distinct(file, def.File) {
+	var file, oldHash string
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(def.Source)))
+	if b.scan([]any{&file, &oldHash}, `SELECT file, source_hash FROM _sweeps WHERE name = ?`, def.Name) &&
+		oldHash != hash && distinct(file, def.File) {
 		b.err = refuse("the name %q belongs to %s in this database; give this file another `name:`, or use --name or another --db",
 			def.Name, file)
 	}
-	goal := "minimize"
-	if def.Maximize {
-		goal = "maximize"
-	}
-	var metric any
-	if def.Metric != "" {
-		metric = b.nameKey(def.Metric)
+	if def.Secret {
+		def.Source = ""
 	}
 	host, _ := os.Hostname()
 	b.scan([]any{&b.sweep}, `
-		INSERT INTO _sweeps (name, file, source, method, metric_key, goal, created_at, started_at, host, pid)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9)
-		ON CONFLICT (name) DO UPDATE SET file = ?2, source = ?3, method = ?4, metric_key = ?5, goal = ?6,
-			started_at = ?7, host = ?8, pid = ?9, ended_at = NULL, expected_at = NULL, halt = NULL
+		INSERT INTO _sweeps (name, file, source, source_hash, dir, flags, method, goal, summary, created_at, started_at, host, pid)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, iif(?8, 'maximize', 'minimize'), iif(?9, 'best', 'last'), ?10, ?10, ?11, ?12)
+		ON CONFLICT (name) DO UPDATE SET file = ?2, source = ?3, source_hash = ?4, dir = ?5, flags = ?6, method = ?7,
+			goal = excluded.goal, summary = excluded.summary, started_at = ?10, host = ?11, pid = ?12,
+			metric_key = NULL, ended_at = NULL, expected_at = NULL, halt = NULL
 		RETURNING key`,
-		def.Name, def.File, def.Source, def.Method, metric, goal, stamp(time.Now()), host, os.Getpid())
+		def.Name, def.File, orNull(def.Source), hash, def.Dir, jsonList(def.Flags), def.Method, def.Maximize, def.RankByBest,
+		stamp(time.Now()), host, os.Getpid())
+	if def.Metric != "" {
+		b.exec(`UPDATE _sweeps SET metric_key = ? WHERE key = ?`, b.nameKey(def.Metric), b.sweep)
+	}
+	b.viewStale = true
 	b.closeAttempts(nil)
 	b.exec(`DELETE FROM _slots WHERE sweep_key = ?`, b.sweep)
 }

@@ -17,10 +17,11 @@ const commitEvery = 50 * time.Millisecond
 // a goroutine commits the queue in order, in short transactions, and waits out
 // anyone else who holds the write lock. After an error it writes nothing more.
 type Writer struct {
-	db     *DB
-	lease  *os.File
-	onWait func()
-	batch  batch
+	db      *DB
+	lease   *os.File
+	onWait  func()
+	batch   batch
+	variety variety
 
 	mu    sync.Mutex
 	queue []func(*batch)
@@ -39,10 +40,11 @@ type batch struct {
 	err        error
 	after      []func()
 
-	sweep    int64
-	names    map[string]int64
-	attempts map[string]*attempt // the open ones, by run id
-	stale    map[series]bool     // summaries to compute anew before the commit
+	sweep     int64
+	names     map[string]int64
+	attempts  map[string]*attempt // the open ones, by run id
+	stale     map[series]bool     // summaries to compute anew before the commit
+	viewStale bool
 }
 
 func newWriter(db *DB, lease *os.File, onWait func()) (*Writer, error) {
@@ -110,6 +112,7 @@ func (w *Writer) commit() error {
 		change(b)
 	}
 	b.refreshSummaries()
+	b.refreshView()
 	if b.err == nil {
 		b.err = patiently(w.onWait, func() error { return b.direct("COMMIT") })
 	}

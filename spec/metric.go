@@ -21,7 +21,7 @@ func (l *loader) readMetric(n *node) Metric {
 		l.wrong(n, "metric", "write `metric: {name: val_accuracy, goal: maximize}`")
 		return Metric{}
 	}
-	l.looseKeys(n, "metric", vocabulary{{name: "name"}, {"goal", []string{"direction", "mode"}}, {name: "target"}})
+	l.looseKeys(n, "metric", vocabulary{{name: "name"}, {"goal", []string{"direction", "mode"}}, {name: "target"}, {name: "summary"}})
 	name, goal := n.get("name"), n.get("goal")
 	switch {
 	case name == nil:
@@ -38,6 +38,9 @@ func (l *loader) readMetric(n *node) Metric {
 		if v, ok := l.readReal(target, "target"); ok {
 			m.Target = &v
 		}
+	}
+	if summary := n.get("summary"); summary != nil {
+		m.RankByBest = l.choose(summary, "summary", []string{"last", "best"}) == "best"
 	}
 	if goal == nil {
 		return m

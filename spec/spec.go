@@ -52,9 +52,10 @@ type Sweep struct {
 
 // Metric is what runs are ranked by.
 type Metric struct {
-	Name     string // "" if a command's sweep ranks nothing
-	Maximize bool
-	Target   *float64 // the value that ends the sweep, if any
+	Name       string // "" if a command's sweep ranks nothing
+	Maximize   bool
+	RankByBest bool     // and not by the last value
+	Target     *float64 // the value that ends the sweep, if any
 }
 
 // Load reads the sweep file at path and applies o. Its error is a Problems.

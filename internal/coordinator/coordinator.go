@@ -34,12 +34,15 @@ type Options struct {
 	Skipped []device.Device
 	// NoSlots is why Slots is empty, if it is.
 	NoSlots *failure.Failure
+	// Flags are those of the command line that bear on the runs.
+	Flags   []string
 	DB      *results.DB
 	Screen  *term.Screen
 	Signals <-chan os.Signal
 
 	Count       int // the most runs to start; 0 means all
 	Rerun       bool
+	Repeat      string // the id of the only run to do, again
 	RetryFailed bool
 	KeepGoing   bool
 	MaxSlots    int  // the most to use at once; 0 means all
@@ -87,10 +90,14 @@ func Run(o Options) (Result, error) {
 		return Result{}, err
 	}
 	c := newCoordinator(o)
-	var err error
+	dir, err := os.Getwd()
+	if err != nil {
+		return Result{}, err
+	}
 	c.writer, err = o.DB.Own(results.Definition{
-		Name: o.Sweep.Name, File: o.Sweep.File, Source: string(o.Sweep.Source), Method: o.Sweep.Method,
-		Metric: o.Sweep.Metric.Name, Maximize: o.Sweep.Metric.Maximize,
+		Name: o.Sweep.Name, File: o.Sweep.File, Source: string(o.Sweep.Source), Secret: len(o.Sweep.Env) > 0,
+		Dir: dir, Flags: o.Flags, Method: o.Sweep.Method,
+		Metric: o.Sweep.Metric.Name, Maximize: o.Sweep.Metric.Maximize, RankByBest: o.Sweep.Metric.RankByBest,
 	}, func() {
 		o.Screen.Printf("another program holds the database's write lock; results wait in memory until it lets go")
 	})
@@ -126,10 +133,10 @@ func newCoordinator(o Options) *coordinator {
 		RunsPerSlot: o.Sweep.RunsPerGPU, Packs: o.Program == nil,
 		Retries: o.Sweep.Retries, Limit: o.Count, KeepGoing: o.KeepGoing, MaxSlots: o.MaxSlots,
 	}
-	if o.Sweep.Method != "grid" {
+	if o.Sweep.Method != "grid" && o.Repeat == "" {
 		c.search, rules.Source = sequence.NewSearch(o.Sweep, c.digest()), source{c}
 	}
-	if h := o.Sweep.Hyperband; h != nil {
+	if h := o.Sweep.Hyperband; h != nil && o.Repeat == "" {
 		c.hyperband = search.NewHyperband(h.Bands, h.Eta, h.Strict, o.Sweep.Metric.Maximize)
 	}
 	c.planner = planner.New(rules)

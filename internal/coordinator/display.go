@@ -121,7 +121,7 @@ func (c *coordinator) describe(r *run, a *attempt) string {
 	if r.measured {
 		parts = append(parts, c.Sweep.Metric.Name+"="+status.Number(r.objective))
 	}
-	if params := status.Params(r.values(), c.progress.varyingNames()); params != "" {
+	if params := status.Params(r.values(), c.writer.Varying()); params != "" {
 		parts = append(parts, params)
 	}
 	return strings.Join(parts, "  ")

@@ -1,8 +1,6 @@
 package coordinator
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/sweep/sweep/internal/param"
@@ -16,28 +14,21 @@ type progress struct {
 	total      int
 	leftBehind int
 
-	first   param.Set
-	varying map[string]bool
-
 	cost, finished float64
 	began          time.Time // when the first run started
 	reported       time.Time // when the database was last told; zero if it is out of date
 }
 
 // note counts a run in.
-func (p *progress) note(params param.Set, state results.State) {
-	if p.total++; p.total == 1 {
-		p.counts, p.first, p.varying = map[results.State]int{}, params, map[string]bool{}
+func (c *coordinator) note(params param.Set, state results.State) {
+	if c.progress.total++; c.progress.total == 1 {
+		c.progress.counts = map[results.State]int{}
 	}
-	p.counts[state]++
-	for name, v := range params {
-		if !p.varying[name] && !param.Equal(v, p.first[name]) {
-			p.varying[name] = true
-		}
+	c.progress.counts[state]++
+	if c.Repeat == "" {
+		c.writer.Declare(params)
 	}
 }
-
-func (p *progress) varyingNames() []string { return slices.Sorted(maps.Keys(p.varying)) }
 
 func (p *progress) move(r *run, to results.State) {
 	if p.began.IsZero() {

@@ -18,6 +18,9 @@ func (c *coordinator) register() error {
 		return err
 	}
 	c.killLeftovers(stored)
+	if c.Repeat != "" {
+		return c.registerRepeat(stored)
+	}
 	current := make([]bool, len(stored))
 	if c.search == nil {
 		err = c.registerGrid(stored, current)
@@ -83,10 +86,21 @@ func (c *coordinator) registerSearch(stored []results.Stored, current []bool) er
 	return nil
 }
 
+// registerRepeat queues one stored run and leaves the others as they are.
+func (c *coordinator) registerRepeat(stored []results.Stored) error {
+	old := stored[slices.IndexFunc(stored, func(r results.Stored) bool { return r.ID == c.Repeat })]
+	params, err := param.ParseJSON([]byte(old.Params))
+	if err != nil {
+		return err
+	}
+	c.Rerun = true
+	return c.resume(old, params)
+}
+
 // create records a new run.
 func (c *coordinator) create(fresh sequence.Run) planner.Run {
-	r := &run{id: fresh.ID, params: string(param.JSON(fresh.Params)), state: results.Pending, since: 1, objective: math.NaN()}
-	c.writer.AddRun(r.id, r.params)
+	r := &run{id: fresh.ID, params: string(param.JSON(fresh.Params)), state: results.Pending, since: 1, objective: math.NaN(), best: math.NaN()}
+	c.writer.AddRun(r.id, fresh.Params)
 	return c.admit(r, fresh.Params)
 }
 
@@ -95,11 +109,11 @@ func (c *coordinator) create(fresh sequence.Run) planner.Run {
 func (c *coordinator) resume(old results.Stored, params param.Set) error {
 	r := &run{
 		id: old.ID, params: old.Params, state: old.State, attempts: old.Attempts, since: old.Since,
-		measured: old.Logged, objective: old.Last,
+		measured: old.Logged, objective: old.Last, best: old.Best,
 	}
 	if c.Rerun && old.Attempts > 0 {
 		c.writer.Rerun(r.id)
-		r.state, r.since, r.measured, r.objective = results.Pending, r.attempts+1, false, math.NaN()
+		r.state, r.since, r.measured, r.objective, r.best = results.Pending, r.attempts+1, false, math.NaN(), math.NaN()
 	} else if c.Rerun && final(r.state) || c.RetryFailed && slices.Contains([]results.State{results.Failed, results.Cancelled}, r.state) {
 		r.state = results.Pending
 		c.writer.SetState(r.id, r.state, "")
@@ -110,7 +124,7 @@ func (c *coordinator) resume(old results.Stored, params param.Set) error {
 	if r.state == results.Pending {
 		c.planner.Add(c.admit(r, params))
 	} else {
-		c.progress.note(params, r.state)
+		c.note(params, r.state)
 		c.learn(r)
 	}
 	return nil
@@ -122,7 +136,7 @@ func (c *coordinator) admit(r *run, params param.Set) planner.Run {
 	r.steps = c.work.size(&planned, params)
 	r.cost = planned.Cost
 	c.runs[r.id] = r
-	c.progress.note(params, r.state)
+	c.note(params, r.state)
 	if c.Count == 0 || len(c.runs) <= c.Count {
 		c.progress.cost += r.cost
 	}

@@ -27,6 +27,7 @@ type run struct {
 	furthest  int64    // the highest step that it has logged
 	measured  bool     // it has logged the sweep's metric
 	objective float64  // that metric's last value, or NaN
+	best      float64  // its best finite value, or NaN
 	attempt   *attempt // the open one
 }
 
@@ -70,6 +71,9 @@ func (c *coordinator) start(s *slot, a planner.Action) {
 
 func (c *coordinator) logged(r *run, m *wire.Metrics) {
 	a := r.attempt
+	if !a.logged && (m.Counted || m.Step <= 1) { // it starts over
+		r.best = math.NaN()
+	}
 	a.logged = true
 	values := make(map[string]float64, len(m.Values))
 	for name, v := range m.Values {
@@ -81,6 +85,9 @@ func (c *coordinator) logged(r *run, m *wire.Metrics) {
 	c.writer.Log(r.id, m.Step, m.Counted, values)
 	if v, ok := values[c.Sweep.Metric.Name]; ok {
 		r.measured, r.objective, a.step = true, v, m.Step
+		if wire.Float(v).Finite() && (math.IsNaN(r.best) || v > r.best == c.Sweep.Metric.Maximize) {
+			r.best = v
+		}
 		c.everMeasured = true
 		c.judge(r, m.Step, v)
 	}

@@ -76,6 +76,9 @@ func (c *coordinator) learn(r *run) {
 	if r.state != results.Done && r.state != results.Stopped || math.IsInf(objective, 0) {
 		objective = math.NaN()
 	}
+	if c.Sweep.Metric.RankByBest && !math.IsNaN(objective) {
+		objective = r.best
+	}
 	if !math.IsNaN(objective) {
 		c.work.ranked(r, objective)
 	}

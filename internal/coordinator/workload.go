@@ -61,7 +61,8 @@ func (n *network) ranked(r *run, objective float64) {
 
 func (n *network) setUp(setup *wire.Setup) {
 	setup.Data, setup.CheckpointEvery, setup.HangTimeout = n.Data.File, n.Sweep.CheckpointEvery, n.Sweep.HangTimeout
-	setup.Keep = wire.Keep{Runs: n.Sweep.KeepWeights, Metric: n.Sweep.Metric.Name, Maximize: n.Sweep.Metric.Maximize}
+	m := n.Sweep.Metric
+	setup.Keep = wire.Keep{Runs: n.Sweep.KeepWeights, Metric: m.Name, Maximize: m.Maximize, ByBest: m.RankByBest}
 }
 
 func (n *network) ended(r *run, a *attempt) {

@@ -82,7 +82,7 @@ func best(s *results.Summary) []string {
 	var rows [][]string
 	for _, r := range s.Best {
 		params, _ := param.ParseJSON(r.Params) // a damaged row shows empty cells
-		rows = append(rows, append([]string{ShortID(r.ID), Number(r.Objective)}, Cells(params, s.Varying)...))
+		rows = append(rows, append([]string{ShortID(r.ID), Number(r.Score)}, Cells(params, s.Varying)...))
 	}
 	return term.Table(append([]string{"run", s.Metric}, s.Varying...), rows)
 }
@@ -91,7 +91,7 @@ func best(s *results.Summary) []string {
 func Cells(params param.Set, names []string) []string {
 	cells := make([]string, len(names))
 	for i, name := range names {
-		if v, ok := params[name]; ok {
+		if v, ok := param.Lookup(params, name); ok {
 			cells[i] = Value(v)
 		}
 	}

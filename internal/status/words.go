@@ -46,7 +46,7 @@ func Value(v any) string {
 func Params(params param.Set, names []string) string {
 	var parts []string
 	for _, name := range names {
-		if v, ok := params[name]; ok {
+		if v, ok := param.Lookup(params, name); ok {
 			parts = append(parts, name+"="+Value(v))
 		}
 	}

@@ -14,7 +14,15 @@ import (
 func (s *server) keep(ending ...*run) error {
 	ending = slices.DeleteFunc(slices.Clone(ending), func(r *run) bool { return len(r.history) == 0 })
 	result := func(r *run) weights.Result {
-		return weights.Result{Run: r.job.Run, Objective: float64(r.history[len(r.history)-1][s.setup.Keep.Metric])}
+		epochs := r.history
+		if !s.setup.Keep.ByBest {
+			epochs = epochs[len(epochs)-1:]
+		}
+		results := make([]weights.Result, len(epochs))
+		for i, epoch := range epochs {
+			results[i] = weights.Result{Run: r.job.Run, Objective: float64(epoch[s.setup.Keep.Metric])}
+		}
+		return slices.MinFunc(results, s.podium.Compare)
 	}
 	slices.SortFunc(ending, func(a, b *run) int { return s.podium.Compare(result(a), result(b)) })
 	for _, r := range ending {

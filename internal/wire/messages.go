@@ -61,6 +61,7 @@ type Keep struct {
 	Runs     int    `json:"runs"`
 	Metric   string `json:"metric"`
 	Maximize bool   `json:"maximize,omitempty"`
+	ByBest   bool   `json:"by_best,omitempty"` // and not by the last value
 }
 
 // Commands is how the user's commands are run.

@@ -4,10 +4,16 @@ CREATE TABLE _sweeps (
     key          INTEGER PRIMARY KEY,
     name         TEXT NOT NULL UNIQUE,
     file         TEXT NOT NULL,
-    source       TEXT NOT NULL,
+    source       TEXT,
+    source_hash  TEXT NOT NULL,
+    -- Where the last `sweep run` started, and its flags that bear on the runs.
+    dir          TEXT NOT NULL,
+    flags        TEXT,
+    view         TEXT,
     method       TEXT NOT NULL,
     metric_key   INTEGER REFERENCES _names,
     goal         TEXT NOT NULL,
+    summary      TEXT NOT NULL,
     created_at   TEXT NOT NULL,
     started_at   TEXT NOT NULL,
     ended_at     TEXT,
@@ -31,9 +37,24 @@ CREATE TABLE _runs (
     reason    TEXT,
     -- Attempts before this one are from before a --rerun, and no longer count.
     since     INTEGER NOT NULL DEFAULT 1,
+    -- A hash of the parameters without the seed.
+    family    INTEGER NOT NULL,
     params    TEXT NOT NULL
 );
 CREATE INDEX _runs_by_state ON _runs (sweep_key, current, state);
+
+-- The columns of each sweep's wide view: a parameter's path, as JSON, or a metric.
+CREATE TABLE _columns (
+    key       INTEGER PRIMARY KEY,
+    sweep_key INTEGER NOT NULL REFERENCES _sweeps,
+    name      TEXT NOT NULL COLLATE NOCASE,
+    path      TEXT,
+    name_key  INTEGER REFERENCES _names,
+    varies    INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (sweep_key, name),
+    UNIQUE (sweep_key, path),
+    UNIQUE (sweep_key, name_key)
+);
 
 CREATE TABLE _attempts (
     key        INTEGER PRIMARY KEY,
@@ -116,16 +137,26 @@ CREATE TABLE _cancellations (
 );
 
 CREATE VIEW sweeps AS
-SELECT s.name, s.file, s.source, s.method, n.name AS metric, s.goal, s.created_at, s.started_at, s.ended_at
+SELECT s.name, s.file, s.source, s.method, n.name AS metric, s.goal, s.summary, s.view,
+       s.created_at, s.started_at, s.ended_at
 FROM _sweeps s LEFT JOIN _names n ON n.key = s.metric_key;
 
-CREATE VIEW runs AS
-SELECT r.id, s.name AS sweep, r.state, r.current, r.params,
+CREATE VIEW columns AS
+SELECT s.name AS sweep, c.name, c.path AS parameter, n.name AS metric, c.varies
+FROM _columns c JOIN _sweeps s ON s.key = c.sweep_key LEFT JOIN _names n ON n.key = c.name_key;
+
+CREATE VIEW _scored AS
+SELECT r.*, s.name AS sweep, m.step,
        CASE WHEN r.state <> 'diverged' AND abs(m.last) < 9e999 THEN m.last END AS objective,
-       m.step, r.reason
+       CASE WHEN r.state IN ('done', 'stopped') AND abs(m.last) < 9e999 THEN
+           CASE WHEN s.summary = 'last' THEN m.last WHEN s.goal = 'maximize' THEN m.greatest ELSE m.least END
+       END AS score
 FROM _runs r
 JOIN _sweeps s ON s.key = r.sweep_key
 LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key;
+
+CREATE VIEW runs AS
+SELECT id, sweep, state, current, params, objective, score, step, reason FROM _scored;
 
 CREATE VIEW metrics AS
 SELECT r.id AS run_id, p.step, n.name, p.value

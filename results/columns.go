@@ -1,0 +1,199 @@
+package results
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sweep/sweep/internal/param"
+)
+
+// This file keeps each sweep's wide view. A name, once given to the view or to
+// one of its columns, stays.
+
+// maxColumns leaves room, under SQLite's 2000, to join two such views.
+const maxColumns = 990
+
+// fixedColumns start every wide view.
+var fixedColumns = []string{"sweep", "id", "state", "step"}
+
+// Column is a parameter or a metric of a sweep.
+type Column struct {
+	// Name is unique in the sweep, whatever the letter case.
+	Name string
+	// Either Path leads to a parameter, or Metric is a metric's name.
+	Path   []string
+	Metric string
+
+	nameKey int64
+}
+
+// Columns lists a sweep's parameters and then its metrics, as they first appeared.
+func (db *DB) Columns(sweep string) ([]Column, error) {
+	key, err := db.sweepKey(sweep)
+	if err != nil {
+		return nil, err
+	}
+	return columns(db.sql, key)
+}
+
+func columns(q querier, sweep int64) ([]Column, error) {
+	return collect(q, func(c *Column) []any { return []any{&c.Name, (*textList)(&c.Path), &c.Metric, &c.nameKey} }, `
+		SELECT c.name, path, coalesce(n.name, ''), coalesce(name_key, 0) FROM _columns c LEFT JOIN _names n ON n.key = name_key
+		WHERE sweep_key = ? ORDER BY path IS NULL, c.key`, sweep)
+}
+
+// textList reads what jsonList stores.
+type textList []string
+
+func (l *textList) Scan(src any) error {
+	if text, ok := src.(string); ok {
+		return json.Unmarshal([]byte(text), (*[]string)(l))
+	}
+	return nil
+}
+
+// variety is what a Writer has been told of the current runs' parameters.
+type variety struct {
+	runs    int
+	leaves  map[string]*leaf // by path
+	varying []string
+}
+
+type leaf struct {
+	param.Leaf      // as the first run has it
+	runs       int  // that have it
+	varies     bool // also if some run lacks it
+}
+
+// Declare takes the parameters of a current run. A Writer that is given any is
+// given them all, from one goroutine.
+func (w *Writer) Declare(params param.Set) {
+	v := &w.variety
+	if v.runs++; v.runs == 1 {
+		v.leaves = map[string]*leaf{}
+		w.enqueue(func(b *batch) { b.exec(`UPDATE _columns SET varies = 0 WHERE sweep_key = ?`, b.sweep) })
+	}
+	leaves := param.Leaves(params)
+	for _, l := range leaves {
+		key := strings.Join(l.Path, "\x00")
+		first := v.leaves[key]
+		if first == nil {
+			first = &leaf{Leaf: l}
+			v.leaves[key] = first
+			w.enqueue(func(b *batch) { b.addColumn("param", l.Name, jsonList(l.Path), nil) })
+		}
+		if first.runs++; !first.varies && (first.runs < v.runs || !param.Equal(first.Value, l.Value)) {
+			w.vary(first)
+		}
+	}
+	if len(leaves) < len(v.leaves) {
+		for _, l := range v.leaves {
+			if l.runs < v.runs && !l.varies {
+				w.vary(l)
+			}
+		}
+	}
+}
+
+func (w *Writer) vary(l *leaf) {
+	l.varies = true
+	if i, found := slices.BinarySearch(w.variety.varying, l.Name); !found {
+		w.variety.varying = slices.Insert(w.variety.varying, i, l.Name)
+	}
+	w.enqueue(func(b *batch) {
+		b.exec(`UPDATE _columns SET varies = 1 WHERE sweep_key = ? AND path = ?`, b.sweep, jsonList(l.Path))
+	})
+}
+
+// Varying names the parameters that differ between the declared runs.
+func (w *Writer) Varying() []string { return w.variety.varying }
+
+// addColumn gives a parameter's path or a metric's key a column, unless it has one.
+func (b *batch) addColumn(kind, name string, path, nameKey any) {
+	var one int
+	if b.scan([]any{&one}, `SELECT 1 FROM _columns WHERE sweep_key = ?1 AND path = ?2
+		UNION ALL SELECT 1 FROM _columns WHERE sweep_key = ?1 AND name_key = ?3`, b.sweep, path, nameKey) {
+		return
+	}
+	name = freeName(kind, name, func(name string) bool {
+		return slices.ContainsFunc(fixedColumns, func(fixed string) bool { return strings.EqualFold(fixed, name) }) ||
+			b.scan([]any{&one}, `SELECT 1 FROM _columns WHERE sweep_key = ? AND name = ?`, b.sweep, name)
+	})
+	b.exec(`INSERT INTO _columns (sweep_key, name, path, name_key) VALUES (?, ?, ?, ?)`, b.sweep, name, path, nameKey)
+	b.viewStale = true
+}
+
+// freeName is the first of name, kind_name, kind_name_2… that is not taken.
+func freeName(kind, name string, taken func(string) bool) string {
+	free := name
+	for n := 1; taken(free); n++ {
+		if free = kind + "_" + name; n > 1 {
+			free += fmt.Sprintf("_%d", n)
+		}
+	}
+	return free
+}
+
+// reserved matches our tables, SQLite's, and the table-valued functions that a
+// view would hide.
+var reserved = regexp.MustCompile(`(?i)^(_|sqlite_|pragma_|(jsonb?_(each|tree)|generate_series|dbstat)$)`)
+
+// refreshView writes the wide view anew, in SQL that old clients can read.
+func (b *batch) refreshView() {
+	if !b.viewStale || b.err != nil {
+		return
+	}
+	b.viewStale = false
+	var sweep, view, kind string
+	b.scan([]any{&sweep, &view}, `SELECT name, coalesce(view, '') FROM _sweeps WHERE key = ?`, b.sweep)
+	exists := func(name string) bool {
+		return b.scan([]any{&kind}, `SELECT type FROM sqlite_master WHERE name = ? COLLATE NOCASE`, name)
+	}
+	if view == "" || exists(view) && kind != "view" { // the user may have put a table in its place
+		view = freeName("sweep", sweep, func(name string) bool {
+			return reserved.MatchString(name) || exists(name) ||
+				b.scan([]any{&kind}, `SELECT name FROM _sweeps WHERE view = ? COLLATE NOCASE`, name)
+		})
+		b.exec(`UPDATE _sweeps SET view = ? WHERE key = ?`, view, b.sweep)
+	}
+	all, err := columns(b.conn, b.sweep)
+	if b.err == nil {
+		b.err = err
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "DROP VIEW IF EXISTS %s; CREATE VIEW %[1]s AS\nSELECT %s AS sweep, r.id, r.state,\n", quote(`"`, view), quote(`'`, sweep))
+	text.WriteString("  (SELECT max(step) FROM _summaries WHERE run_key = r.key) AS step")
+	for _, c := range all[:min(len(all), maxColumns)] {
+		fmt.Fprintf(&text, ",\n  %s AS %s", c.expression(), quote(`"`, c.Name))
+	}
+	fmt.Fprintf(&text, "\nFROM _runs r WHERE r.sweep_key = %d AND r.current = 1", b.sweep)
+	if b.err == nil {
+		b.err = b.direct(text.String())
+	}
+}
+
+var plainKey = regexp.MustCompile(`^[\w -]+$`)
+
+func (c Column) expression() string {
+	if c.Path == nil {
+		return fmt.Sprintf("(SELECT last FROM _summaries WHERE run_key = r.key AND name_key = %d)", c.nameKey)
+	}
+	if !slices.ContainsFunc(c.Path, func(key string) bool { return !plainKey.MatchString(key) }) {
+		return `json_extract(r.params, '$."` + strings.Join(c.Path, `"."`) + `"')`
+	}
+	// A JSON path cannot spell every key.
+	from, keys := "json_each(r.params) j0", "j0.key = "+quote(`'`, c.Path[0])
+	for i, key := range c.Path[1:] {
+		from += fmt.Sprintf(", json_each(CASE j%d.type WHEN 'object' THEN j%[1]d.value END) j%d", i, i+1)
+		keys += fmt.Sprintf(" AND j%d.key = %s", i+1, quote(`'`, key))
+	}
+	return fmt.Sprintf("(SELECT j%d.value FROM %s WHERE %s)", len(c.Path)-1, from, keys)
+}
+
+// quote makes an identifier or a literal of any text.
+func quote(mark, text string) string {
+	return mark + strings.NewReplacer(mark, mark+mark, "\x00", "\uFFFD").Replace(text) + mark
+}

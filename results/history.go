@@ -1,0 +1,57 @@
+package results
+
+import "time"
+
+// History is all that has befallen a run, oldest first.
+type History struct {
+	Attempts []PastAttempt
+	Failures []PastFailure
+}
+
+// PastAttempt is a row of the attempts view.
+type PastAttempt struct {
+	Attempt
+	Started time.Time
+	Ended   time.Time // zero if it is open, or nobody saw it end
+	Outcome string
+}
+
+// PastFailure is a row of the failures view.
+type PastFailure struct {
+	Attempt                 int
+	Kind, Op, Message, Hint string
+	Code                    int
+	Warning                 bool
+}
+
+// History reads a run's history.
+func (db *DB) History(run string) (h History, err error) {
+	h.Attempts, err = collect(db.sql, func(a *PastAttempt) []any {
+		return []any{
+			&a.Run, &a.Number, &a.Host, &a.Device, &a.Card, &a.Driver, &a.Backend, (*textList)(&a.Argv), (*textList)(&a.EnvNames),
+			&a.Commit, &a.Code, (*storedTime)(&a.Started), (*storedTime)(&a.Ended), &a.Outcome,
+		}
+	}, `SELECT run_id, number, host, device, coalesce(card, ''), coalesce(driver, ''), coalesce(backend, ''), argv, env_names,
+			coalesce(git_commit, ''), coalesce(code, ''), started_at, ended_at, coalesce(outcome, '')
+		FROM attempts WHERE run_id = ? ORDER BY number`, run)
+	if err != nil {
+		return h, err
+	}
+	h.Failures, err = collect(db.sql, func(f *PastFailure) []any {
+		return []any{&f.Attempt, &f.Kind, &f.Op, &f.Message, &f.Hint, &f.Code, &f.Warning}
+	}, `SELECT attempt, kind, coalesce(op, ''), message, coalesce(hint, ''), coalesce(code, 0), warning
+		FROM _failures WHERE run_key = (SELECT key FROM _runs WHERE id = ?) ORDER BY key`, run)
+	return h, err
+}
+
+type storedTime time.Time
+
+func (t *storedTime) Scan(src any) error {
+	text, ok := src.(string)
+	if !ok {
+		return nil
+	}
+	parsed, err := time.Parse(timeLayout, text)
+	*t = storedTime(parsed)
+	return err
+}
