@@ -37,7 +37,7 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			app.Metadata, i = map[string]any{userCommand: args[i+1:]}, len(args)
 		case arg == "--":
 			words, i = append(words, args[i+1:]...), len(args)
-		case len(arg) < 2 || arg[0] != '-':
+		case len(arg) < 2 || arg[0] != '-', strings.ContainsAny(strings.Split(arg, "=")[0], " \t\n"): // SQL may start with a comment
 			words = append(words, arg)
 		case !takesValue[strings.TrimLeft(arg, "-")]:
 			flags = append(flags, arg)

@@ -29,15 +29,11 @@ func showLogs(c *cli.Context) error {
 	if err := arguments(c, 1, 1); err != nil {
 		return err
 	}
-	db, err := results.Open(dbPath(c))
+	db, run, err := openRun(c, c.Args().First())
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	run, err := db.Run(c.Args().First())
-	if err != nil {
-		return err
-	}
 	follow, attempt := c.Bool("follow") && run.Live, run.Attempts
 	switch {
 	case c.IsSet("attempt"):

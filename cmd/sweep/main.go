@@ -37,7 +37,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 			"   sweep status",
 		Version: build.ID(),
 		Commands: []*cli.Command{
-			runCommand(), planCommand(), statusCommand(), logsCommand(), cancelCommand(), predictCommand(), doctorCommand(), superviseCommand(), trainCommand(),
+			runCommand(), planCommand(), statusCommand(), showCommand(), logsCommand(), cancelCommand(),
+			queryCommand(), exportCommand(), predictCommand(), doctorCommand(),
+			superviseCommand(), trainCommand(),
 		},
 		Action:                    unknownCommand,
 		DisableSliceFlagSeparator: true, // --set hidden=[64,32] is one value

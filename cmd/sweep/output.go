@@ -47,7 +47,7 @@ func writeOutput(c *cli.Context, inputs []string, fill func(io.Writer) error) er
 		return errors.Join(fill(buffered), buffered.Flush(), out.Close())
 	}
 	if old, err := os.Stat(path); err == nil {
-		for _, input := range append(inputs, dbPath(c)) {
+		for _, input := range append(inputs, dbPath(c), dbPath(c)+"-wal", dbPath(c)+"-shm", dbPath(c)+"-journal") {
 			if info, err := os.Stat(input); err == nil && os.SameFile(old, info) {
 				return usage("-o %s would overwrite an input; choose another name", path)
 			}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,7 +15,6 @@ import (
 	"github.com/sweep/sweep/internal/sheet"
 	"github.com/sweep/sweep/internal/weights"
 	"github.com/sweep/sweep/nets"
-	"github.com/sweep/sweep/results"
 )
 
 func predictCommand() *cli.Command {
@@ -52,7 +50,8 @@ func predict(c *cli.Context) error {
 		return blameUser(err)
 	}
 	return writeOutput(c, []string{c.Args().Get(0), c.Args().Get(1)}, func(w io.Writer) error {
-		return csv.NewWriter(w).WriteAll(predictions(rows, outputs, c.Bool("probabilities")))
+		records := predictions(rows, outputs, c.Bool("probabilities"))
+		return sheet.Formats["csv"](w, records[0], sheet.Texts(records[1:]))
 	})
 }
 
@@ -60,19 +59,15 @@ func findModel(c *cli.Context, name string) (*weights.Model, error) {
 	if strings.HasSuffix(name, ".safetensors") {
 		return weights.Read(name)
 	}
-	db, err := results.Open(dbPath(c))
+	db, run, err := openRun(c, name)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	run, err := db.Run(name)
-	if err != nil {
-		return nil, err
-	}
 	model, err := weights.Read(weights.Path(db.RunDir(run.ID, run.Since)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, usage("run %s (%s) has no weights: only the best finished runs of a built-in net keep them; "+
-			"raise `keep_weights` and use --rerun", run.ID, run.State)
+			"see `keep_weights`, or train it again with `sweep run FILE --repeat %[1]s`", run.ID, run.State)
 	}
 	return model, err
 }
@@ -100,7 +95,7 @@ func predictions(rows *dataset.Set, outputs []float32, probabilities bool) [][]s
 		}
 		record := []string{"", ""} // if the row's values overflow the network
 		if !math.IsNaN(sum) {
-			record = []string{sheet.Text(rows.ClassNames[slices.Index(logits, top)]), number(1 / sum)}
+			record = []string{rows.ClassNames[slices.Index(logits, top)], number(1 / sum)}
 		}
 		for i := 0; probabilities && i < len(logits); i++ {
 			record = append(record, number(math.Exp(float64(logits[i]-top))/sum))

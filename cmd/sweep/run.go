@@ -25,6 +25,7 @@ func runCommand() *cli.Command {
 			&cli.IntFlag{Name: "max-gpus", Usage: "use at most `N` GPUs at once, whichever are free", DefaultText: "all"},
 			&cli.BoolFlag{Name: "share-gpus", Usage: "also use GPUs on which another program computes"},
 			&cli.BoolFlag{Name: "rerun", Usage: "run everything again, in empty folders; the old attempts are kept"},
+			&cli.StringFlag{Name: "repeat", Usage: "do only the stored run `RUN`, again; its old attempts are kept"},
 			&cli.BoolFlag{Name: "retry-failed", Usage: "try failed and cancelled runs again"},
 			&cli.BoolFlag{Name: "keep-going", Usage: "go on even if the first runs all fail or log no metric"},
 			&cli.BoolFlag{Name: "detach", Usage: "run in the background, so that the terminal may close"},
@@ -66,7 +67,7 @@ func prepareRun(c *cli.Context) (o coordinator.Options, err error) {
 	}
 	o = coordinator.Options{
 		Sweep: sweep, Screen: term.NewScreen(c.App.ErrWriter), Count: c.Int("count"), Share: c.Bool("share-gpus"),
-		Rerun: c.Bool("rerun"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"),
+		Rerun: c.Bool("rerun"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"), Flags: definingFlags(c),
 	}
 	// NVML takes about as long to start as the data to load.
 	chosen := make(chan choice, 1)
@@ -79,16 +80,15 @@ func prepareRun(c *cli.Context) (o coordinator.Options, err error) {
 	if devices := <-chosen; err == nil {
 		err = devices.formSlots(c, &o)
 	}
+	if err == nil && c.IsSet("repeat") {
+		o.Repeat, err = findRepeat(c, o)
+	}
 	if err == nil && o.Data != nil {
 		for _, line := range o.Data.Describe() {
 			tell(c, "data: %s", line)
 		}
 	}
 	return o, err
-}
-
-func openForWriting(c *cli.Context) (*results.DB, error) {
-	return results.Create(dbPath(c), func() { tell(c, "waiting for another program to unlock the database") })
 }
 
 // catchSignals passes on the first signals. After the second interrupt the

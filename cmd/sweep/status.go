@@ -1,6 +1,10 @@
 package main
 
 import (
+	"io"
+	"slices"
+	"time"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/sweep/sweep/internal/status"
@@ -14,42 +18,63 @@ const bestRuns = 5
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", ArgsUsage: "[SWEEP]", Usage: "show progress, devices, the best runs and failures",
-		Description: "Changes nothing, and works while a sweep runs. Example:\n\n   sweep status digits",
-		Flags:       []cli.Flag{dbFlag(), &cli.BoolFlag{Name: "json", Usage: "print one JSON object"}},
-		Action:      showStatus,
+		Description: "Changes nothing, and works while a sweep runs. Example:\n\n   sweep status digits --watch",
+		Flags: []cli.Flag{
+			dbFlag(),
+			&cli.BoolFlag{Name: "json", Usage: "print one JSON object"},
+			&cli.BoolFlag{Name: "watch", Aliases: []string{"w"}, Usage: "keep the view up to date until no sweep runs"},
+			&cli.IntFlag{Name: "top", Value: bestRuns, Usage: "rank `N` runs"},
+		},
+		Action: showStatus,
 	}
 }
 
 func showStatus(c *cli.Context) error {
-	if err := arguments(c, 0, 1); err != nil {
-		return err
+	if c.Int("top") < 1 {
+		return usage("--top must be 1 or more")
 	}
-	db, err := results.Open(dbPath(c))
+	db, names, err := openSweeps(c)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	names := c.Args().Slice()
-	if len(names) == 0 {
-		if names, err = db.Sweeps(); err != nil {
+	screen := term.NewScreen(c.App.Writer)
+	for {
+		began := time.Now()
+		summaries := make([]*results.Summary, len(names))
+		for i, name := range names {
+			if summaries[i], err = db.Summary(name, c.Int("top")); err != nil {
+				return err
+			}
+		}
+		running := slices.DeleteFunc(slices.Clone(summaries), func(s *results.Summary) bool { return s.State != "running" })
+		if !c.Bool("watch") || len(running) == 0 {
+			screen.Live(nil)
+			return printStatus(c, screen, summaries)
+		}
+		pause := time.Second
+		if screen.IsTerminal() && !c.Bool("json") {
+			err = status.Watch(screen, db, running)
+		} else {
+			err, pause = printStatus(c, screen, summaries), 5*time.Second
+		}
+		if err != nil {
 			return err
 		}
+		time.Sleep(max(pause, 3*time.Since(began))) // a huge sweep must not cost a whole core
 	}
-	summaries := make([]*results.Summary, len(names))
-	for i, name := range names {
-		if summaries[i], err = db.Summary(name, bestRuns); err != nil {
-			return err
-		}
-	}
+}
+
+func printStatus(c *cli.Context, screen *term.Screen, summaries []*results.Summary) error {
 	if c.Bool("json") {
-		return jsonEncoder(c.App.Writer).Encode(map[string]any{"sweeps": summaries})
+		return writeOutput(c, nil, func(w io.Writer) error { return jsonEncoder(w).Encode(map[string]any{"sweeps": summaries}) })
 	}
 	var lines []string
 	for i, summary := range summaries {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		lines = append(lines, status.Lines(term.NewScreen(c.App.Writer), summary)...)
+		lines = append(lines, status.Lines(screen, summary)...)
 	}
 	return printLines(c.App.Writer, lines)
 }

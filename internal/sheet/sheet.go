@@ -1,4 +1,5 @@
-// Package sheet keeps users' text from acting as a formula in a spreadsheet.
+// Package sheet writes rows as a table, CSV or JSON, and keeps users' text from
+// acting as a formula in a spreadsheet.
 package sheet
 
 import (
@@ -8,9 +9,9 @@ import (
 
 var number = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
-// Text returns a CSV cell for s, with an apostrophe before it if it starts like
+// text returns a CSV cell for s, with an apostrophe before it if it starts like
 // a formula. A number stays a number.
-func Text(s string) string {
+func text(s string) string {
 	if start := strings.TrimLeft(s, " \n"); start != "" && strings.ContainsRune("=+-@\t\r", rune(start[0])) && !number.MatchString(s) {
 		return "'" + s
 	}

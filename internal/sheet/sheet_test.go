@@ -3,11 +3,11 @@ package sheet
 import "testing"
 
 func TestText(t *testing.T) {
-	for text, want := range map[string]string{
+	for given, want := range map[string]string{
 		"=1+1": "'=1+1", " @x": "' @x", "-1+2": "'-1+2", "\tx": "'\tx", "-1.5e-3": "-1.5e-3", "a=b": "a=b", "": "",
 	} {
-		if got := Text(text); got != want {
-			t.Errorf("%q gave %q", text, got)
+		if got := text(given); got != want {
+			t.Errorf("%q gave %q", given, got)
 		}
 	}
 }

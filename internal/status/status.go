@@ -1,8 +1,9 @@
-// Package status puts a sweep's summary into words and tables.
+// Package status puts sweeps and runs into words and tables.
 package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,25 +21,42 @@ func Lines(screen *term.Screen, s *results.Summary) []string {
 	for _, warning := range warnings(s) {
 		lines = append(lines, screen.Paint(term.Yellow, "warning: "+term.Clean(warning)))
 	}
-	section := func(title string, body []string) {
-		if len(body) > 0 {
-			lines = append(lines, "", screen.Paint(term.Bold, title))
-			for _, line := range body {
-				lines = append(lines, "  "+line)
-			}
+	sections := []section{{"Devices", devices(s)}, {"Best runs", best(s)}, {"Best over seeds", groups(s)}, {"Failures", failures(s)}}
+	return append(lines, render(screen, sections, true)...)
+}
+
+type section struct {
+	title string
+	body  []string
+}
+
+// render leaves out the sections that are empty.
+func render(screen *term.Screen, sections []section, spaced bool) (lines []string) {
+	for _, s := range sections {
+		if len(s.body) == 0 {
+			continue
+		}
+		if spaced {
+			lines = append(lines, "")
+		}
+		lines = append(lines, screen.Paint(term.Bold, s.title))
+		for _, line := range s.body {
+			lines = append(lines, "  "+line)
 		}
 	}
-	section("Devices", devices(s))
-	section("Best runs", best(s))
-	section("Failures", failures(s))
 	return lines
 }
 
+func timeLeft(s *results.Summary) string {
+	if s.SecondsLeft == nil {
+		return ""
+	}
+	return ", " + term.Duration(time.Duration(*s.SecondsLeft)*time.Second) + " left"
+}
+
 func headline(screen *term.Screen, s *results.Summary) string {
-	state := s.State
+	state := s.State + timeLeft(s)
 	switch {
-	case s.SecondsLeft != nil:
-		state += ", " + term.Duration(time.Duration(*s.SecondsLeft)*time.Second) + " left"
 	case s.State == "dead":
 		state = fmt.Sprintf("its coordinator (process %d on %s) is dead; run the file again to go on", s.PID, term.Clean(s.Host))
 	case s.State == "unfinished" && s.Halt == "":
@@ -84,7 +102,34 @@ func best(s *results.Summary) []string {
 		params, _ := param.ParseJSON(r.Params) // a damaged row shows empty cells
 		rows = append(rows, append([]string{ShortID(r.ID), Number(r.Score)}, Cells(params, s.Varying)...))
 	}
-	return term.Table(append([]string{"run", s.Metric}, s.Varying...), rows)
+	return term.Table(append([]string{"run", scoreName(s)}, s.Varying...), rows)
+}
+
+func scoreName(s *results.Summary) string {
+	if s.RankBy == "best" {
+		return "best " + s.Metric
+	}
+	return s.Metric
+}
+
+func groups(s *results.Summary) []string {
+	if len(s.Groups) == 0 {
+		return nil
+	}
+	varying := slices.DeleteFunc(slices.Clone(s.Varying), func(name string) bool { return name == "seed" })
+	var rows [][]string
+	for _, g := range s.Groups {
+		params, _ := param.ParseJSON(g.Params) // a damaged row shows empty cells
+		score, runs := Number(g.Mean), fmt.Sprint(g.Runs)
+		if g.Ranked > 1 {
+			score += fmt.Sprintf(" ± %.2g", g.Spread)
+		}
+		if g.Ranked < g.Runs {
+			runs = fmt.Sprintf("%d of %d", g.Ranked, g.Runs)
+		}
+		rows = append(rows, append([]string{runs, score}, Cells(params, varying)...))
+	}
+	return term.Table(append([]string{"seeds", scoreName(s)}, varying...), rows)
 }
 
 // Cells is a table row of the named parameters.
@@ -99,25 +144,38 @@ func Cells(params param.Set, names []string) []string {
 }
 
 func failures(s *results.Summary) []string {
+	const most = 10
 	var lines []string
-	for _, g := range s.Failures {
-		cause, where := g.Kind, g.Device
-		if g.Op != "" {
-			cause += " in " + g.Op
-		}
-		if g.Warning {
-			cause = "warning of " + cause
-		}
+	for _, g := range s.Failures[:min(len(s.Failures), most)] {
+		subject, where := fmt.Sprintf("%d× %s", g.Count, cause(g.Kind, g.Op, g.Warning)), g.Device
 		if g.Run != "" {
 			where = "run " + ShortID(g.Run)
 		}
 		if where != "" {
-			cause += " (first: " + where + ")"
+			subject += " (first: " + where + ")"
 		}
-		lines = append(lines, term.Clean(fmt.Sprintf("%d× %s: %s", g.Count, cause, g.Message)))
-		if g.Hint != "" {
-			lines = append(lines, "   hint: "+term.Clean(g.Hint))
-		}
+		lines = append(lines, failure(subject, g.Message, g.Hint)...)
+	}
+	if more := len(s.Failures) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %s; --json has all", Count(more, "other cause")))
+	}
+	return lines
+}
+
+func cause(kind, op string, warning bool) string {
+	if op != "" {
+		kind += " in " + op
+	}
+	if warning {
+		return "warning of " + kind
+	}
+	return kind
+}
+
+func failure(subject, message, hint string) []string {
+	lines := []string{term.Clean(subject + ": " + message)}
+	if hint != "" {
+		lines = append(lines, "   hint: "+term.Clean(hint))
 	}
 	return lines
 }

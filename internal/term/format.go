@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -16,6 +17,35 @@ func Bar(fraction float64, width int) string {
 		filled = int(min(fraction, 1) * float64(width))
 	}
 	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+}
+
+// Sparkline draws values in at most width cells, each the mean of its share. A
+// cell that is not finite is a "!".
+func Sparkline(values []float64, width int) string {
+	levels := []rune("▁▂▃▄▅▆▇█")
+	cells := make([]float64, min(width, len(values)))
+	low, high := math.Inf(1), math.Inf(-1)
+	for i := range cells {
+		share := values[i*len(values)/len(cells) : (i+1)*len(values)/len(cells)]
+		for _, v := range share {
+			cells[i] += v / 4 / float64(len(share)) // a quarter, so that no difference overflows
+		}
+		if math.Abs(cells[i]) <= math.MaxFloat64 {
+			low, high = min(low, cells[i]), max(high, cells[i])
+		}
+	}
+	line := make([]rune, len(cells))
+	for i, v := range cells {
+		switch {
+		case math.IsNaN(v) || math.IsInf(v, 0):
+			line[i] = '!'
+		case high-low <= 1e-12*math.Abs(high):
+			line[i] = levels[3]
+		default:
+			line[i] = levels[int(math.Round((v-low)/(high-low)*float64(len(levels)-1)))]
+		}
+	}
+	return string(line)
 }
 
 // Duration shows d, rounded to seconds, in its two largest units: 4s, 3m05s,

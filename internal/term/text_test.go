@@ -82,3 +82,13 @@ func TestFit(t *testing.T) {
 		expect(t, fit(in, 5), want)
 	}
 }
+
+func TestSparkline(t *testing.T) {
+	for want, values := range map[string][]float64{
+		"": nil, "▄▄": {3, 3}, "▁!█!": {-1e308, math.NaN(), 1e308, math.Inf(1)}, "█▅▁▁": {8, 8, 5, 3, 0, 0, 1, -1},
+	} {
+		if got := Sparkline(values, 4); got != want {
+			t.Errorf("%v gave %s, not %s", values, got, want)
+		}
+	}
+}

@@ -19,6 +19,9 @@ type filter struct {
 
 var sequence = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
 
+// Plain drops the escape sequences in a program's output.
+func Plain(s string) string { return sequence.ReplaceAllString(s, "") }
+
 func (f *filter) Write(p []byte) (int, error) {
 	if f.raw {
 		return f.w.Write(p)
@@ -38,7 +41,7 @@ func (f *filter) pass(n int) error {
 	if n == 0 {
 		return nil
 	}
-	_, err := io.WriteString(f.w, clean(string(sequence.ReplaceAll(f.held[:n], nil)), "\r\n\t"))
+	_, err := io.WriteString(f.w, clean(Plain(string(f.held[:n])), "\r\n\t"))
 	f.held = append(f.held[:0], f.held[n:]...)
 	return err
 }

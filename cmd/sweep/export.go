@@ -1,0 +1,43 @@
+package main
+
+import (
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/export"
+)
+
+func exportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "export", ArgsUsage: "[SWEEP]", Usage: "write the current runs as CSV or JSON Lines",
+		Description: "A row has a run's state, parameters and last metrics. Examples:\n\n" +
+			"   sweep export digits -o digits.csv\n" +
+			"   sweep export digits --metrics -o curves.jsonl",
+		Flags: append([]cli.Flag{
+			dbFlag(), outputFlag(), &cli.BoolFlag{Name: "metrics", Usage: "write a row for each logged value instead"},
+		}, formatFlags("csv")...),
+		Action: exportRuns,
+	}
+}
+
+func exportRuns(c *cli.Context) error {
+	format, err := chooseFormat(c, "csv", "jsonl")
+	if err != nil {
+		return err
+	}
+	db, sweeps, err := openSweeps(c)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	read := export.Runs
+	if c.Bool("metrics") {
+		read = export.Metrics
+	}
+	header, rows, err := read(db, sweeps)
+	if err != nil {
+		return err
+	}
+	return writeOutput(c, nil, func(w io.Writer) error { return format(w, header, rows) })
+}

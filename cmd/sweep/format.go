@@ -1,0 +1,48 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/sheet"
+)
+
+func formatFlags(byDefault string) []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "format", Usage: "write `FORMAT`: table, csv, json or jsonl", DefaultText: "by the extension of -o, or " + byDefault},
+		&cli.BoolFlag{Name: "csv", Usage: "write CSV"},
+		&cli.BoolFlag{Name: "json", Usage: "write JSON"},
+	}
+}
+
+// chooseFormat reads formatFlags. json is the format that --json means.
+func chooseFormat(c *cli.Context, byDefault, json string) (sheet.Format, error) {
+	var asked []string
+	if c.IsSet("format") {
+		asked = append(asked, strings.ToLower(c.String("format")))
+	}
+	if c.Bool("csv") {
+		asked = append(asked, "csv")
+	}
+	if c.Bool("json") {
+		asked = append(asked, json)
+	}
+	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(c.String("output")), "."))
+	switch {
+	case len(asked) > 1:
+		return nil, usage("give only one of --format, --csv and --json")
+	case len(asked) == 1 && sheet.Formats[asked[0]] == nil:
+		return nil, usage("unknown format %q; choose table, csv, json or jsonl", asked[0])
+	case len(asked) == 1:
+		return sheet.Formats[asked[0]], nil
+	case extension == "ndjson":
+		return sheet.Formats["jsonl"], nil
+	case sheet.Formats[extension] != nil:
+		return sheet.Formats[extension], nil
+	case extension == "xlsx" || extension == "xls" || extension == "parquet" || extension == "tsv":
+		return nil, usage("cannot write .%s; end the name in .csv, .json or .jsonl", extension)
+	}
+	return sheet.Formats[byDefault], nil
+}

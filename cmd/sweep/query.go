@@ -1,0 +1,50 @@
+package main
+
+import (
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/sheet"
+	"github.com/sweep/sweep/results"
+)
+
+func queryCommand() *cli.Command {
+	return &cli.Command{
+		Name: "query", ArgsUsage: "SQL", Usage: "run a read-only SQL query on the results",
+		Description: "Each sweep is a view, with a column for each parameter and metric. SQL may be - for stdin. Example:\n\n" +
+			"   sweep query 'SELECT lr, avg(val_accuracy) FROM digits GROUP BY lr'",
+		Flags:  append([]cli.Flag{dbFlag(), outputFlag()}, formatFlags("table")...),
+		Action: runQuery,
+	}
+}
+
+func runQuery(c *cli.Context) error {
+	if err := arguments(c, 1, 1); err != nil {
+		return err
+	}
+	format, err := chooseFormat(c, "table", "json")
+	if err != nil {
+		return err
+	}
+	text := c.Args().First()
+	if text == "-" {
+		all, err := io.ReadAll(c.App.Reader)
+		if err != nil {
+			return err
+		}
+		text = strings.TrimPrefix(string(all), "\uFEFF")
+	}
+	if strings.Trim(text, "; \t\r\n") == "" {
+		return usage("the query is empty; try `sweep query 'SELECT * FROM runs'`")
+	}
+	db, err := results.Open(dbPath(c))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.Query(text, func(header []string, rows sheet.Rows) error {
+		return writeOutput(c, nil, func(w io.Writer) error { return format(w, header, rows) })
+	})
+}

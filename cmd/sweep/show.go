@@ -1,0 +1,54 @@
+package main
+
+import (
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/sweep/sweep/internal/logfile"
+	"github.com/sweep/sweep/internal/status"
+	"github.com/sweep/sweep/internal/term"
+	"github.com/sweep/sweep/internal/weights"
+)
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name: "show", ArgsUsage: "RUN", Usage: "show a run's parameters, curves, attempts and failures",
+		Description: "RUN is any unique prefix of a run's id. Example:\n\n   sweep show 3fb9",
+		Flags:       []cli.Flag{dbFlag()},
+		Action:      showRun,
+	}
+}
+
+func showRun(c *cli.Context) error {
+	const tailLines = 10
+	if err := arguments(c, 1, 1); err != nil {
+		return err
+	}
+	db, run, err := openRun(c, c.Args().First())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	d := status.Details{Run: run, Log: db.LogPath(run.ID, run.Attempts)}
+	if d.History, err = db.History(run.ID); err != nil {
+		return err
+	}
+	if d.Curves, err = db.Curves(run.ID); err != nil {
+		return err
+	}
+	if d.Repeat, err = repeatCommand(c, db, run, d.History); err != nil {
+		return err
+	}
+	if d.LogTail, err = logfile.Tail(d.Log, tailLines); err != nil {
+		warn(c, "%v", err)
+	}
+	path := weights.Path(db.RunDir(run.ID, run.Since))
+	if _, err := os.Stat(path); err == nil {
+		d.Weights = path
+	}
+	for i, line := range d.LogTail {
+		d.LogTail[i] = term.Plain(line)
+	}
+	return printLines(c.App.Writer, d.Lines(term.NewScreen(c.App.Writer)))
+}
