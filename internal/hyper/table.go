@@ -188,7 +188,10 @@ func Params(net string) []Param {
 
 // Check returns v in the one form that runs carry (20 for 20.0 epochs, [64] for
 // a hidden of 64), or an error that reads "what; cure".
-func (p Param) Check(v any) (any, error) { return p.check(p.Name, v) }
+func (p Param) Check(v any) (any, error) { return p.check.apply(p.Name, v) }
+
+// Domain describes what Check accepts.
+func (p Param) Domain() Domain { return p.check.domain }
 
 // Numeric reports whether a number is a value of p, so that a range can give one.
 func (p Param) Numeric() bool {
