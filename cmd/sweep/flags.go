@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	fileAndCommand = "FILE [-- COMMAND...]"
+	andCommand     = " [-- COMMAND...]"
+	fileAndCommand = "FILE" + andCommand
 	userCommand    = "command"
 )
 
@@ -30,9 +31,9 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	for i := 1; i < len(args); i++ {
 		arg := args[i]
 		switch {
-		case arg == "--" && len(words) > 1 && app.Command(words[0]) != nil && app.Command(words[0]).ArgsUsage == fileAndCommand:
+		case arg == "--" && commandMayFollow(app, words):
 			if i+1 == len(args) {
-				return nil, usage("a command must follow --, as in `sweep run grid.yaml -- python train.py`")
+				return nil, usage("a command must follow --, as in `sweep %s grid.yaml -- python train.py`", words[0])
 			}
 			app.Metadata, i = map[string]any{userCommand: args[i+1:]}, len(args)
 		case arg == "--":
@@ -51,6 +52,16 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 		return slices.Concat(args[:1], words, flags), nil
 	}
 	return slices.Concat(args[:1], words[:1], flags, []string{"--"}, words[1:]), nil
+}
+
+// commandMayFollow reports whether words are a subcommand that takes the user's
+// command, and the argument that it needs, if any.
+func commandMayFollow(app *cli.App, words []string) bool {
+	if len(words) == 0 || app.Command(words[0]) == nil {
+		return false
+	}
+	argument, takes := strings.CutSuffix(app.Command(words[0]).ArgsUsage, andCommand)
+	return takes && (len(words) > 1 || strings.HasPrefix(argument, "["))
 }
 
 func badFlag(c *cli.Context, err error, _ bool) error {
@@ -77,10 +88,13 @@ func arguments(c *cli.Context, least, most int) error {
 }
 
 func dbFlag() cli.Flag {
-	return &cli.StringFlag{Name: "db", Value: defaultDB, EnvVars: []string{"SWEEP_DB"}, TakesFile: true, Usage: "the results database, at `PATH`"}
+	return &cli.StringFlag{Name: "db", Value: defaultDB, EnvVars: []string{dbVariable}, TakesFile: true, Usage: "the results database, at `PATH`"}
 }
 
-const defaultDB = "sweep.db"
+const (
+	defaultDB  = "sweep.db"
+	dbVariable = "SWEEP_DB"
+)
 
 func dbPath(c *cli.Context) string {
 	if path := c.String("db"); path != "" {
