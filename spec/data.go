@@ -16,6 +16,8 @@ var dataKeys = vocabulary{
 	{name: "text"}, {"ignore", []string{"drop", "exclude"}}, {name: "task"}, {"split", []string{"test_size", "valid_fraction"}},
 }
 
+var tasks = []string{"classification", "regression"}
+
 func (l *loader) readData(root *node) Data {
 	const cure = "write `data: digits` or the path of your data"
 	n := root.get("data")
@@ -50,7 +52,7 @@ func (l *loader) readData(root *node) Data {
 		case "ignore":
 			d.Ignore = l.readColumns(v)
 		case "task":
-			d.Task = l.choose(v, "task", []string{"classification", "regression"})
+			d.Task = l.choose(v, "task", tasks)
 		case "split":
 			if d.Split, _ = realOf(v); d.Split <= 0 || d.Split >= 1 {
 				l.wrong(v, "split", "write the share of rows to validate on, between 0 and 1, such as 0.2")

@@ -64,6 +64,8 @@ var keys = []key{
 	{name: "include", doc: "Values or runs to add."},
 }
 
+var methods = []string{"grid", "random", "bayes"}
+
 // wandbKeys concern only W&B's service, and pass in silence.
 var wandbKeys = []string{"project", "entity", "controller", "scheduler", "job", "apiVersion", "kind"}
 
@@ -117,7 +119,7 @@ func (l *loader) readKeys(root *node, commandLine []string) {
 	}
 	s.Method = "grid"
 	if n := root.get("method"); n != nil {
-		s.Method = l.choose(n, "method", []string{"grid", "random", "bayes"})
+		s.Method = l.choose(n, "method", methods)
 	}
 	s.Metric = l.readMetric(root.get("metric"))
 	s.Hyperband = l.readHyperband(root.get("early_terminate"))

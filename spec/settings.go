@@ -12,6 +12,8 @@ import (
 	"github.com/sweep/sweep/internal/param"
 )
 
+var pins = []string{"uuid", "index"}
+
 // readSettings reads the keys that hold one number or choice.
 func (l *loader) readSettings(root *node) {
 	s := l.sweep
@@ -24,7 +26,7 @@ func (l *loader) readSettings(root *node) {
 		l.fail(root.get("gpus_per_run").at, "a built-in net trains on one GPU; remove gpus_per_run")
 	}
 	if n := root.get("pin"); n != nil {
-		s.PinByIndex = l.choose(n, "pin", []string{"uuid", "index"}) == "index"
+		s.PinByIndex = l.choose(n, "pin", pins) == "index"
 	}
 	s.Timeout = l.readDuration(root, "timeout", 0)
 	s.Grace = l.readDuration(root, "grace", 10*time.Second)

@@ -1,0 +1,65 @@
+package spec
+
+import "github.com/sweep/sweep/internal/hyper"
+
+// keyValues says what each of keys may hold.
+func keyValues() fields {
+	count := func(lo, hi float64) schema { return wholeNumber().between(lo, hi).or("null") }
+	duration := anyOf(
+		realNumber().with("minimum", 0).or("null"),
+		typeOf("string").with("pattern", `^ *([0-9]+(\.[0-9]+)? *([Dd]|[Hh]|[Mm][Ss]|[Mm][Ii][Nn]|[Mm]|[Ss]) *)+$`),
+	)
+	words := anyScalar().or("array", "null").with("items", anyScalar().or("null")).with("minItems", 1)
+	rules := listOf(typeOf("object").with("minProperties", 1)).or("null")
+	return fields{
+		"name":        anyScalar().with("maxLength", maxNameRunes),
+		"description": anyScalar().or("null"),
+		"net":         choice(hyper.Nets()...),
+		"data": closedMapping(fields{
+			"train":  anyScalar().doc("`digits`, or the path of a file or folder."),
+			"valid":  anyScalar().doc("The path of the validation data."),
+			"label":  anyScalar().doc("The column to predict; the last by default."),
+			"text":   anyScalar().doc("The column that `net: text` reads."),
+			"ignore": anyScalar().or("array", "null").with("items", anyScalar()).doc("Columns that are not features."),
+			"task":   choice(tasks...).doc("Inferred from the labels by default."),
+			"split":  realNumber().with("exclusiveMinimum", 0).with("exclusiveMaximum", 1).doc("The share of rows to validate on; 0.2 by default."),
+		}).or("string", "number", "boolean").with("required", []string{"train"}).with("examples", []string{"digits"}),
+		"command": words,
+		"program": anyScalar().or("null"),
+		"env": typeOf("object", "null").with("additionalProperties", anyScalar().or("null")).
+			with("patternProperties", fields{"^(CUDA_VISIBLE_DEVICES$|SWEEP_)": never("sweep sets this variable itself.")}),
+		"workdir": anyScalar(),
+		"method":  choice(methods...),
+		"metric": looseMapping(fields{
+			"name":    anyScalar().doc("The name under which runs log it."),
+			"goal":    choiceOr([]string{"minimize", "maximize"}, "minimise", "maximise", "min", "max").doc("Whether the lowest or the highest value ranks first."),
+			"target":  realNumber().or("null").doc("Reaching this value ends the search."),
+			"summary": choice("last", "best").doc("Whether a run ranks by its last value or its best."),
+		}).or("string", "number", "boolean", "null"),
+		"seed":    wholeNumber(),
+		"run_cap": count(0, maxRunCap),
+		"early_terminate": looseMapping(fields{
+			"type":     choice("hyperband").doc("The rule that stops runs."),
+			"min_iter": count(1, maxBand).doc("The first band, in logged values of the metric."),
+			"max_iter": count(1, maxBand).doc("Bands lie below this many logged values."),
+			"s":        count(1, maxBands).doc("How many bands lie below `max_iter`."),
+			"eta":      realNumber().with("exclusiveMinimum", 1).doc("About one run in `eta` passes a band; 3 by default."),
+			"strict": typeOf("boolean", "string").with("pattern", anyCase("true", "false", "yes", "no", "on", "off")).
+				doc("Judge the value at the band; `false` judges the best so far."),
+		}).or("null").with("required", []string{"type"}),
+		"runs_per_gpu":     anyOf(wholeNumber().between(1, maxRunsPerGPU), choice("auto")),
+		"gpus_per_run":     count(1, maxGPUsPerRun),
+		"pin":              choice(pins...),
+		"timeout":          duration,
+		"grace":            duration,
+		"retries":          count(0, maxRetries),
+		"checkpoint_every": duration,
+		"hang_timeout":     duration,
+		"keep_weights":     anyOf(wholeNumber().with("minimum", 0).or("null"), choice("all")),
+		"on_finish":        words,
+		"log_cap":          typeOf("number", "string", "null").with("minimum", minLogBytes).with("pattern", `^ *[0-9.][0-9.,_]* *[A-Za-z]*$`),
+		"parameters":       typeOf("object", "null"),
+		"exclude":          rules,
+		"include":          rules,
+	}
+}
