@@ -215,7 +215,7 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 		"net: mlp\ndata: {train: a.csv, split: 20}",
 		"net: text\ndata: a.csv\nparameters: {channels: [[8, 16]]}",
 		head + "command: [a]",
-		head + "paramters: {lr: 1}",
+		head + "paraeters: {lr: 1}",
 		head + "params: {lr: 1}",
 		head + "lr: 0.1",
 		head + "metric: accuracy",
