@@ -37,9 +37,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 			"   sweep status",
 		Version: build.ID(),
 		Commands: []*cli.Command{
-			runCommand(), planCommand(), statusCommand(), showCommand(), logsCommand(), cancelCommand(),
+			initCommand(), runCommand(), planCommand(), statusCommand(), showCommand(), logsCommand(), cancelCommand(),
 			queryCommand(), exportCommand(), predictCommand(), doctorCommand(),
-			superviseCommand(), trainCommand(),
+			schemaCommand(), completionCommand(), completeCommand(), superviseCommand(), trainCommand(),
 		},
 		Action:                    unknownCommand,
 		DisableSliceFlagSeparator: true, // --set hidden=[64,32] is one value
