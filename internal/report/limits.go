@@ -1,0 +1,46 @@
+package report
+
+// limits bound what one sweep adds to the file.
+type limits struct {
+	runs    int
+	metrics int
+	cells   int // runs × (parameters + metrics)
+	points  int // of all curves
+}
+
+const (
+	// leaders is how many of the best runs are always kept, with the finest curves.
+	leaders = 50
+	// A curve is thinned to no more than finest points, and no fewer than coarsest.
+	finest, coarsest = 400, 12
+	// longestText is the most characters of a value or a reason, and
+	// longestMessage of a failure's message or hint.
+	longestText, longestMessage = 300, 2000
+	mostGroups, mostFailures    = 5, 50
+)
+
+func limitsFor(sweeps int) limits {
+	return limits{runs: 20_000, metrics: 50, cells: 500_000, points: max(500_000/sweeps, 100_000)}
+}
+
+// sample returns at most n items, in order: the first few, and others evenly spaced.
+func sample[T any](items []T, first, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	first = min(first, n)
+	kept, rest := append([]T{}, items[:first]...), items[first:]
+	for i := range n - first {
+		kept = append(kept, rest[(i+1)*len(rest)/(n-first)-1])
+	}
+	return kept
+}
+
+func clip(text string, most int) string {
+	for i := range text {
+		if most--; most < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/sweep/sweep/results"
+)
+
+// metric has an entry for each run, which is null if the run did not log it.
+type metric struct {
+	Name   string    `json:"name"`
+	Last   []*number `json:"last"`
+	Curves []curve   `json:"curves"`
+}
+
+// number is written as a string if JSON has no number for it.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) { return appendNumber(nil, float64(n), -1), nil }
+
+func appendNumber(b []byte, v float64, digits int) []byte {
+	switch {
+	case math.IsNaN(v):
+		return append(b, `"NaN"`...)
+	case math.IsInf(v, 1):
+		return append(b, `"Infinity"`...)
+	case math.IsInf(v, -1):
+		return append(b, `"-Infinity"`...)
+	}
+	return strconv.AppendFloat(b, v, 'g', digits, 64)
+}
+
+// curve is written flat: step, value, step, value.
+type curve []results.Point
+
+func (c curve) MarshalJSON() ([]byte, error) {
+	if len(c) == 0 {
+		return []byte("null"), nil
+	}
+	var b []byte
+	for _, p := range c {
+		b = strconv.AppendInt(append(b, ','), p.Step, 10)
+		b = appendNumber(append(b, ','), p.Value, 6)
+	}
+	b[0] = '['
+	return append(b, ']'), nil
+}
+
+// metricNames puts the sweep's metric first, and then those that the most runs logged.
+func metricNames(records []results.Record, first string) []string {
+	runs := map[string]int{}
+	for _, r := range records {
+		for name := range r.Last {
+			runs[name]++
+		}
+	}
+	if runs[first] > 0 {
+		runs[first] = math.MaxInt
+	}
+	return slices.SortedFunc(maps.Keys(runs), func(a, b string) int {
+		return cmp.Or(cmp.Compare(runs[b], runs[a]), cmp.Compare(a, b))
+	})
+}
+
+// readMetrics spends about budget points on curves: up to a quarter on the
+// leaders, and the rest evenly on as many other runs as can have a coarse curve.
+func (s *sweep) readMetrics(db *results.DB, records []results.Record, names []string, budget int) error {
+	s.Metrics = make([]metric, len(names))
+	for m, name := range names {
+		s.Metrics[m] = metric{name, make([]*number, len(records)), make([]curve, len(records))}
+		for i, r := range records {
+			if v, ok := r.Last[name]; ok {
+				s.Metrics[m].Last[i] = (*number)(&v)
+			}
+		}
+	}
+	var logged []int
+	for i, r := range records {
+		if len(r.Last) > 0 {
+			logged = append(logged, i)
+		}
+	}
+	if len(logged) == 0 {
+		return nil
+	}
+	budget /= len(names)
+	chosen := sample(logged, leaders, max(budget*3/4/coarsest, leaders))
+	s.WithoutCurves = len(logged) - len(chosen)
+	for n, i := range chosen {
+		curves, err := db.Curves(records[i].ID)
+		if err != nil {
+			return err
+		}
+		points := budget * 3 / 4 / len(chosen)
+		if n < leaders {
+			points = max(points, budget/4/leaders)
+		}
+		for _, m := range s.Metrics {
+			m.Curves[i] = thin(curves[m.Name], min(max(points, coarsest), finest))
+			s.Thinned = s.Thinned || len(m.Curves[i]) < len(curves[m.Name])
+		}
+	}
+	return nil
+}

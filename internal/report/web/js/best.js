@@ -1,0 +1,28 @@
+/** @param {Model} model */
+function showBest(model) {
+  const { sweep, columns: c } = model, { body, note } = card("best", "Best runs");
+  if (!model.ranked) {
+    fill(body, empty(sweep.metric ? `No run has finished with a finite ${sweep.metric}.` : "This sweep names no metric, so its runs are not ranked."));
+    return;
+  }
+  const columns = [c.rank, c.id, ...c.score, ...model.byImportance().map((i) => c.parameters[i])];
+  model.draw(["filter", "select", "theme"], () => {
+    const runs = model.matching.slice(0, 5).filter((run) => run < model.ranked);
+    const headings = columns.map((column) => el("th", { className: columnClass(model, column), title: column.name }, column.name));
+    fill(body, runs.length ? scrollingTable(headings, el("tbody", {}, ...runRows(model, runs, columns))) : empty("No run that matches has a rank."));
+    note.textContent = model.matching.length < model.all.length ? "Among the runs that match." : "";
+  });
+}
+
+/** @param {Sweep} sweep */
+function showGroups({ groups, metric }) {
+  if (!groups.length) return;
+  const { body, note } = card("groups", "Best over seeds");
+  const headings = [el("th", {}, `mean ${metric}`), el("th", {}, "spread"), el("th", {}, "seeds"), el("th", {}, "parameters")];
+  fill(body, scrollingTable(headings, el("tbody", {}, ...groups.map((g) => el("tr", {},
+    el("td", { className: "score" }, numberText(g.mean)),
+    el("td", {}, g.ranked > 1 ? `± ${numberText(g.spread, 2)}` : ""),
+    el("td", {}, g.ranked < g.runs ? `${g.ranked} of ${g.runs}` : String(g.runs)),
+    el("td", {}, settingList(g.settings)))))));
+  note.textContent = "Runs that differ only in seed, whatever the filters. The spread is the standard deviation. A group with an unranked run comes last.";
+}

@@ -1,0 +1,22 @@
+const MOST_SHARES = 12;
+
+/** @param {Model} model */
+function showImportance(model) {
+  const { importance, parameters, metric } = model.sweep;
+  if (!metric || !parameters.length) return;
+  const { body, note } = card("importance", "Which parameters matter");
+  if (!importance) {
+    fill(body, empty("This takes at least 8 finished runs, with results that differ."));
+    return;
+  }
+  const weak = importance.fit < 0.3;
+  fill(body, el("div", { className: weak ? "shares weak" : "shares" }, ...model.byImportance().slice(0, MOST_SHARES).flatMap((i) => {
+    const bar = el("div"), { name } = parameters[i];
+    bar.style.width = percent(importance.shares[i]);
+    return [el("span", { className: "name", title: name }, name), el("div", { className: "track" }, bar), el("span", { className: "number" }, bar.style.width)];
+  })));
+  note.textContent = sentences(
+    "How much worse a random forest predicts a run's rank once the parameter is shuffled.",
+    `It explains ${percent(importance.fit)} of the variance in ${plural(importance.runs, "run")}, each held out${weak ? ": too little to rely on." : "."}`,
+    parameters.length > MOST_SHARES && `These are the top ${MOST_SHARES} of ${parameters.length}.`);
+}

@@ -1,0 +1,72 @@
+// The scripts of this folder share one scope. These are the types of the JSON that
+// the Go package writes, where the fields are explained, and of what the scripts share.
+
+interface Sweep {
+  name: string;
+  method: string;
+  metric: string;
+  goal: string;
+  rankBy: string;
+  state: string;
+  halt: string;
+  total: number;
+  counts: Record<string, number>;
+  runs: Run[];
+  parameters: Parameter[];
+  constants: Setting[];
+  metrics: Metric[];
+  groups: { settings: Setting[]; runs: number; ranked: number; mean: number; spread: number }[];
+  importance: { runs: number; fit: number; shares: number[] } | null;
+  timeline: { origin: number; lanes: Lane[] };
+  failures: Cause[];
+  thinned: boolean;
+  withoutCurves: number;
+  hiddenMetrics: number;
+  hiddenFailures: number;
+}
+
+interface Run { id: string; state: string; reason?: string; step?: number; rank?: number; score?: number }
+interface Parameter { name: string; levels: string[]; numeric: boolean; codes: number[] }
+interface Setting { name: string; value: string }
+/** A string is NaN or an infinity. */
+type Logged = number | string;
+interface Metric { name: string; last: (Logged | null)[]; curves: (Logged[] | null)[] }
+interface Lane { host: string; device: string; card: string; rows: number; attempts: Attempt[] }
+interface Attempt { run: number; number: number; row: number; start: number; end: number; outcome: string }
+interface Cause {
+  kind: string; code: number; op: string; count: number; run_id: string; device: string;
+  message: string; hint: string; warning: boolean;
+}
+
+/** A fact about every run. Here and elsewhere, a run is its index in Sweep.runs. */
+interface Column {
+  name: string;
+  numeric: boolean;
+  /** What it sorts by; NaN goes last. In a numeric column, the value itself. */
+  key(run: number): number | string;
+  text(run: number): string;
+  exact(run: number): string;
+}
+
+/** Places runs along a line from 0 to 1. */
+interface Scale {
+  name: string;
+  kind: "linear" | "log" | "levels";
+  /** NaN for a run that has no value. */
+  position(run: number): number;
+  ticks: { at: number; text: string }[];
+  /** Names the values between two positions. */
+  between(from: number, to: number): string;
+  /** How many distinct values there are. */
+  levels: number;
+}
+
+interface Chart {
+  setOption(option: object, how?: { notMerge?: boolean; replaceMerge?: string[] }): void;
+  on(event: string, handler: (event: any) => void): void;
+  dispatchAction(action: object): void;
+  resize(): void;
+  dispose(): void;
+}
+
+declare const echarts: { init(element: HTMLElement): Chart };
