@@ -1,0 +1,49 @@
+package main
+
+import (
+	"io"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	htmlreport "github.com/sweep/sweep/internal/report"
+	"github.com/sweep/sweep/results"
+)
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", ArgsUsage: "[SWEEP]", Usage: "write the results as one HTML page that opens offline",
+		Description: "Without SWEEP, the page has every sweep. Works while a sweep runs. Example:\n\n" +
+			"   sweep report digits -o digits.html",
+		Flags: []cli.Flag{
+			dbFlag(),
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, TakesFile: true, Value: "report.html", Usage: "write to `FILE`; - is stdout"},
+		},
+		Action: writeReport,
+	}
+}
+
+func writeReport(c *cli.Context) error {
+	if err := arguments(c, 0, 1); err != nil {
+		return err
+	}
+	db, err := results.Open(dbPath(c))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	names := c.Args().Slice()
+	if len(names) == 0 {
+		if names, err = db.Sweeps(); err != nil {
+			return err
+		}
+	}
+	if len(names) == 0 {
+		return usage("%s has no sweeps; start one with `sweep run`", dbPath(c))
+	}
+	err = writeOutput(c, nil, func(w io.Writer) error { return htmlreport.Write(w, db, names, time.Now()) })
+	if path := c.String("output"); err == nil && path != "" && path != "-" {
+		tell(c, "wrote %s", path)
+	}
+	return err
+}
