@@ -40,6 +40,7 @@ lint: need-cuda
 	$(CUDA_ENV) golangci-lint run --build-tags cuda
 	ruff check
 	mypy
+	tsc -p internal/report/web --checkJs --noEmit
 
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin"

@@ -38,7 +38,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		Version: build.ID(),
 		Commands: []*cli.Command{
 			initCommand(), runCommand(), planCommand(), statusCommand(), showCommand(), logsCommand(), cancelCommand(),
-			queryCommand(), exportCommand(), predictCommand(), doctorCommand(),
+			queryCommand(), exportCommand(), reportCommand(), predictCommand(), doctorCommand(),
 			schemaCommand(), completionCommand(), completeCommand(), superviseCommand(), trainCommand(),
 		},
 		Action:                    unknownCommand,
