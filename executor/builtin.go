@@ -129,7 +129,7 @@ func (b *builtin) launch(sync bool) {
 			})
 		}
 		options := proc.Options{Path: path, Argv: []string{path, wire.TrainCommand}, Env: env.list(), Files: b.cards.files()}
-		t, err = startPeer(options, setup,
+		t, err = startPeer(options, setup, nil,
 			func(e wire.Event) { ifCurrent(func() { b.handle(e) }) },
 			func(exit Exit) { ifCurrent(func() { b.gone(exit) }) })
 		b.trainer = t

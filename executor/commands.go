@@ -28,12 +28,19 @@ func newCommands(s *supervisor) (*commands, error) {
 	env := inherited()
 	maps.Copy(env, setup.Env)
 	env["PWD"] = setup.Dir
-	env["CUDA_VISIBLE_DEVICES"] = s.cards.visible(setup.PinByIndex)
+	// What Slurm gave on a node without NVIDIA hardware is not ours to hide.
+	if placed := s.setup.Placed; placed == nil || placed.GPUs == 0 || !s.cards.cpu() {
+		env["CUDA_VISIBLE_DEVICES"] = s.cards.visible(setup.PinByIndex)
+	}
+	cores := runtime.GOMAXPROCS(0)
+	if granted, err := strconv.Atoi(env["SLURM_CPUS_ON_NODE"]); err == nil {
+		cores = min(cores, granted)
+	}
 	if setup.PinByIndex {
 		env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID"
 	}
 	env.unlessSet("PYTHONUNBUFFERED", "1")
-	env.unlessSet("OMP_NUM_THREADS", strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/setup.Sharers)))
+	env.unlessSet("OMP_NUM_THREADS", strconv.Itoa(max(1, cores/(setup.Sharers*len(s.setup.Devices)))))
 	return &commands{supervisor: s, env: env, running: map[string]*command{}}, wandb.Install(setup.Hooks)
 }
 
@@ -51,13 +58,14 @@ func (c *commands) start(start *wire.Start) {
 		c.running[job.Run] = cmd
 		go func() {
 			ended := cmd.wait()
+			c.awaitOwnSignal(ended.Outcome == wire.Failed)
 			c.post(func() {
 				delete(c.running, job.Run)
 				if c.count.Add(-1) == 0 {
 					proc.KillOrphans(proc.Any, killPatience) // those that no run owned
 				}
-				if c.leaving && ended.Outcome == wire.Done { // it may have had our signal too
-					ended.Outcome = wire.Stopped
+				if c.leaving { // it may have had our signal too
+					ended.Outcome, ended.Failure = wire.Stopped, nil
 				}
 				c.end(ended)
 			})

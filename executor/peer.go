@@ -6,8 +6,11 @@
 package executor
 
 import (
+	"bufio"
 	"io"
 	"os"
+	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,19 +37,35 @@ type Exit struct {
 	Output string
 }
 
-// Launch starts a supervisor on this host. Another goroutine calls handle with
-// each of its events in order, and then gone.
-func Launch(setup wire.Setup, handle func(wire.Event), gone func(Exit)) (*Peer, error) {
+// Launcher says how to start a supervisor. The zero value starts it on this host.
+type Launcher struct {
+	// Via is a command, such as srun, that runs its arguments elsewhere and passes
+	// their input and output on. It gets Env, and SIGTERM if this process dies.
+	Via []string
+	Env []string
+	// Says gets each line that is printed to stderr.
+	Says func(line string)
+}
+
+// Launch starts a supervisor. Another goroutine calls handle with each of its
+// events in order, and then gone.
+func (l Launcher) Launch(setup wire.Setup, handle func(wire.Event), gone func(Exit)) (*Peer, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	options := proc.Options{Path: self, Argv: []string{self, wire.SuperviseCommand}, Outlive: true}
-	return startPeer(options, setup, handle, gone)
+	if l.Via != nil {
+		options = proc.Options{Argv: slices.Concat(l.Via, options.Argv), Env: l.Env, Farewell: syscall.SIGTERM}
+		if options.Path, err = exec.LookPath(l.Via[0]); err != nil {
+			return nil, err
+		}
+	}
+	return startPeer(options, setup, l.Says, handle, gone)
 }
 
 // startPeer puts the protocol's pipes in front of options.Files.
-func startPeer(options proc.Options, setup wire.Setup, handle func(wire.Event), gone func(Exit)) (*Peer, error) {
+func startPeer(options proc.Options, setup wire.Setup, says func(string), handle func(wire.Event), gone func(Exit)) (*Peer, error) {
 	var ours, theirs []*os.File
 	defer func() { closeAll(theirs) }()
 	for fd := range 3 {
@@ -71,7 +90,13 @@ func startPeer(options proc.Options, setup wire.Setup, handle func(wire.Event), 
 	go func() {
 		var output head
 		var stderr sync.WaitGroup
-		stderr.Go(func() { _, _ = io.Copy(&output, ours[2]) })
+		stderr.Go(func() {
+			all := io.TeeReader(ours[2], &output)
+			for lines := bufio.NewScanner(all); says != nil && lines.Scan(); {
+				says(lines.Text())
+			}
+			_, _ = io.Copy(io.Discard, all)
+		})
 		wire.Read(ours[1], &output, handle)
 		stderr.Wait()
 		<-child.Done
@@ -83,6 +108,13 @@ func startPeer(options proc.Options, setup wire.Setup, handle func(wire.Event), 
 
 // Kill ends the peer and its descendants without a word.
 func (p *Peer) Kill() { p.child.Signal(syscall.SIGKILL) }
+
+// Terminate sends SIGTERM to the peer's own process, which makes a waiting srun withdraw.
+func (p *Peer) Terminate() {
+	if !p.child.Exited() {
+		_ = syscall.Kill(p.child.PID, syscall.SIGTERM)
+	}
+}
 
 // Exited is closed once the peer's process has ended.
 func (p *Peer) Exited() <-chan struct{} { return p.child.Done }

@@ -76,15 +76,18 @@ func Supervise(in io.Reader, out io.Writer) error {
 	if first.Setup == nil {
 		return errors.New("this subcommand is started by `sweep run`, not by hand")
 	}
-	s := &supervisor{
-		setup: *first.Setup, out: json.NewEncoder(out), inbox: make(chan func(), 64),
-		cards: newCards(first.Setup.Devices), active: map[string]*attempt{},
-	}
+	s := &supervisor{setup: *first.Setup, out: json.NewEncoder(out), inbox: make(chan func(), 64), active: map[string]*attempt{}}
+	hello, err := settle(&s.setup)
+	s.emit(wire.Event{Hello: hello})
 	if !build.Same(s.setup.Build, build.ID()) {
-		s.fault(failure.New(failure.Exit, "the coordinator is build %s, but its supervisor is build %s", s.setup.Build, build.ID()).
-			WithHint("sweep was replaced while it ran; run the file again"))
+		err = failure.New(failure.Exit, "the coordinator is build %s, but its supervisor is build %s", s.setup.Build, build.ID()).
+			WithHint("sweep was replaced while it ran; run the file again")
+	}
+	if err != nil {
+		s.fault(failure.OfHost(err))
 		return nil
 	}
+	s.cards = newCards(s.setup.Devices)
 	s.meter.cards, s.runner = s.cards, &builtin{supervisor: s, patience: s.setup.HangTimeout}
 	if s.setup.Commands != nil {
 		commands, err := newCommands(s)
@@ -94,8 +97,6 @@ func Supervise(in io.Reader, out io.Writer) error {
 		}
 		s.runner = commands
 	}
-	host, _ := os.Hostname()
-	s.emit(wire.Event{Hello: &wire.Hello{Host: host}})
 	s.loop(requests, signals)
 	s.runner.rest()
 	proc.KillOrphans(proc.Any, killPatience)
@@ -127,6 +128,16 @@ func (s *supervisor) loop(requests <-chan wire.Request, signals <-chan os.Signal
 }
 
 func (s *supervisor) post(work func()) { s.inbox <- work }
+
+// awaitOwnSignal is for a child that has ended. Slurm signals a job's processes one
+// by one, and the supervisor must know by then if that was why.
+func (s *supervisor) awaitOwnSignal(failed bool) {
+	if s.setup.Placed != nil && failed {
+		time.Sleep(time.Second)
+	} else if s.setup.Placed != nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
 
 // emit may be called from any goroutine. It ignores errors: without a
 // coordinator, the input closes too.

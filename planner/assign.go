@@ -21,11 +21,11 @@ func (p *Planner) Plan() {
 			s.ticket, s.holding = p.tickets, true
 			p.emit(Action{Verb: Claim, Slot: s.id, Ticket: s.ticket})
 		}
-		if !s.waiting {
+		if !s.waiting || s.absent() { // a cluster is not asked for more than there is work for
 			unclaimed--
-			if idle {
-				room--
-			}
+		}
+		if !s.waiting && idle {
+			room--
 		}
 	}
 }
@@ -33,9 +33,14 @@ func (p *Planner) Plan() {
 // rank orders slots for Plan. Open claims go first, so that they are kept. Then
 // idle slots, so that runs spread over the cards before they share one, and of
 // those the ones that are ready. A suspect comes after the others, so that it
-// cannot keep the only place that MaxSlots allows.
+// cannot keep the only place that MaxSlots allows. Last come those that have no
+// card yet, so that no run waits for the scheduler while a card is free.
 func (s *slot) rank() int {
 	switch {
+	case s.absent() && s.ticket != 0:
+		return 5
+	case s.absent():
+		return 6
 	case s.ticket != 0:
 		return 0
 	case len(s.running) > 0:
@@ -161,7 +166,7 @@ func (p *Planner) suits(b *batch, s *slot) bool {
 
 // anyUsable reports whether a slot that can be had meets a condition.
 func (p *Planner) anyUsable(condition func(*slot) bool) bool {
-	return slices.ContainsFunc(p.slots, func(s *slot) bool { return !s.retired && !s.blocked && condition(s) })
+	return slices.ContainsFunc(p.slots, func(s *slot) bool { return !s.retired && !s.blocked && !s.absent() && condition(s) })
 }
 
 func (p *Planner) draining(s *slot) bool {

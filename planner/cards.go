@@ -132,6 +132,7 @@ func (p *Planner) retire(s *slot, why *failure.Failure) {
 		}
 	}
 	s.streak = nil
+	p.replace(s)
 	if !slices.ContainsFunc(p.slots, func(o *slot) bool { return !o.retired }) {
 		p.halt(Action{Why: why})
 	}

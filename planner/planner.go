@@ -85,6 +85,7 @@ type Planner struct {
 	taken   int // how many runs have left the queue
 	running int
 	halted  bool
+	spares  int // how many Scheduled slots have replaced retired ones
 
 	host      host
 	first     []*run // the first that started
@@ -137,11 +138,14 @@ type slot struct {
 	sync     bool // that batch waits for each kernel
 	faults   int  // since its last grant
 	retired  bool
+	placed   bool // a Scheduled slot has its allocation
 }
 
 // SlotInfo describes a slot that joins.
 type SlotInfo struct {
-	CPU bool
+	// Scheduled means that it has a card only between Placed and Left.
+	Scheduled bool
+	CPU       bool
 	// Exclusive means that only one process at a time can use the card.
 	Exclusive bool
 	// Bytes is the card's memory; 0 if unknown.
@@ -162,7 +166,14 @@ func (p *Planner) Add(r Run) {
 
 // Join adds a slot and returns its number. Slots count from 0.
 func (p *Planner) Join(info SlotInfo) int {
-	s := &slot{SlotInfo: info, id: len(p.slots), capacity: p.opts.RunsPerSlot, budget: math.MaxInt64, running: map[string]*run{}}
+	s := &slot{id: len(p.slots), running: map[string]*run{}}
+	p.equip(s, info)
+	p.slots = append(p.slots, s)
+	return s.id
+}
+
+func (p *Planner) equip(s *slot, info SlotInfo) {
+	s.SlotInfo, s.capacity, s.budget = info, p.opts.RunsPerSlot, math.MaxInt64
 	if s.capacity == 0 {
 		s.capacity = 1 // packs gain nothing on a CPU core
 		if p.opts.Packs && !info.CPU {
@@ -172,8 +183,6 @@ func (p *Planner) Join(info SlotInfo) int {
 	if info.Exclusive && !p.opts.Packs {
 		s.capacity = 1
 	}
-	p.slots = append(p.slots, s)
-	return s.id
 }
 
 // Waiting reports that a slot's claim is held up, so others should take its share.

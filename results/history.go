@@ -29,10 +29,10 @@ func (db *DB) History(run string) (h History, err error) {
 	h.Attempts, err = collect(db.sql, func(a *PastAttempt) []any {
 		return []any{
 			&a.Run, &a.Number, &a.Host, &a.Device, &a.Card, &a.Driver, &a.Backend, (*textList)(&a.Argv), (*textList)(&a.EnvNames),
-			&a.Commit, &a.Code, (*storedTime)(&a.Started), (*storedTime)(&a.Ended), &a.Outcome,
+			&a.Commit, &a.Code, (*storedTime)(&a.Started), (*storedTime)(&a.Ended), &a.Outcome, &a.Job,
 		}
 	}, `SELECT run_id, number, host, device, coalesce(card, ''), coalesce(driver, ''), coalesce(backend, ''), argv, env_names,
-			coalesce(git_commit, ''), coalesce(code, ''), started_at, ended_at, coalesce(outcome, '')
+			coalesce(git_commit, ''), coalesce(code, ''), started_at, ended_at, coalesce(outcome, ''), coalesce(job_id, '')
 		FROM attempts WHERE run_id = ? ORDER BY number`, run)
 	if err != nil {
 		return h, err

@@ -100,6 +100,7 @@ type Attempt struct {
 	Run     string
 	Number  int
 	Host    string
+	Job     string // Slurm's id
 	Device  string
 	Card    string
 	Driver  string
@@ -131,10 +132,10 @@ func (w *Writer) Begin(a Attempt) {
 		open := &attempt{number: a.Number, device: a.Device}
 		found := b.scan([]any{&open.key, &open.run}, `
 			INSERT INTO _attempts (run_key, number, host, device, card, driver, backend, started_at,
-				argv, env_names, git_commit, code)
-			SELECT key, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM _runs WHERE id = ? RETURNING key, run_key`,
+				argv, env_names, git_commit, code, job_id)
+			SELECT key, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM _runs WHERE id = ? RETURNING key, run_key`,
 			a.Number, a.Host, a.Device, orNull(a.Card), orNull(a.Driver), orNull(a.Backend), now,
-			jsonList(a.Argv), jsonList(a.EnvNames), orNull(a.Commit), orNull(a.Code), a.Run)
+			jsonList(a.Argv), jsonList(a.EnvNames), orNull(a.Commit), orNull(a.Code), orNull(a.Job), a.Run)
 		if !found && b.err == nil {
 			b.err = fmt.Errorf("run %s was deleted while the sweep was running", a.Run)
 		}

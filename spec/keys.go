@@ -59,6 +59,7 @@ var keys = []key{
 	{name: "keep_weights", doc: "How many of the best runs keep their weights.", only: netKind},
 	{name: "on_finish", doc: "A command to run when the sweep ends."},
 	{name: "log_cap", doc: "The most that one attempt's log keeps."},
+	{name: "slurm", doc: "What to ask of a cluster, with `--slurm`.", nested: true},
 	{name: "parameters", doc: "The constants and the axes.", aliases: []string{"params", "hyperparameters", "hparams", "matrix"}, nested: true},
 	{name: "exclude", doc: "Combinations to drop."},
 	{name: "include", doc: "Values or runs to add."},

@@ -34,6 +34,7 @@ func (l *loader) readSettings(root *node) {
 	s.CheckpointEvery = l.readDuration(root, "checkpoint_every", time.Minute)
 	s.HangTimeout = l.readDuration(root, "hang_timeout", time.Minute)
 	s.KeepWeights = l.readKeepWeights(root.get("keep_weights"))
+	s.Slurm = l.readSlurm(root.get("slurm"))
 	s.OnFinish = l.readOnFinish(root.get("on_finish"))
 }
 

@@ -46,6 +46,8 @@ type Sweep struct {
 	KeepWeights     int           // of how many of the best runs; all is math.MaxInt
 	OnFinish        []string      // its words may hold ${envvar:X}
 
+	Slurm Slurm
+
 	grid     *grid
 	defaults map[string]any
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -60,6 +61,7 @@ type box struct {
 	t   *testing.T
 	dir string
 	env []string
+	via []string // a command that sweep is started through
 	*fakegpu.Machine
 }
 
@@ -135,7 +137,12 @@ type process struct {
 }
 
 func (b *box) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binDir+"/sweep", args...)
+	return b.program(append([]string{binDir + "/sweep"}, args...)...)
+}
+
+func (b *box) program(argv ...string) *exec.Cmd {
+	argv = slices.Concat(b.via, argv)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = b.dir, b.env
 	return cmd
 }

@@ -25,9 +25,8 @@ func detach(c *cli.Context, db *results.DB, name string) error {
 	if err != nil {
 		return err
 	}
-	escaped := url.PathEscape(name)
-	path := filepath.Join(db.Folder(), escaped[:min(len(escaped), 200)]+".out")
-	if err := os.MkdirAll(db.Folder(), 0o777); err != nil {
+	path, err := outputPath(db, name)
+	if err != nil {
 		return err
 	}
 	out, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
@@ -62,6 +61,12 @@ func detach(c *cli.Context, db *results.DB, name string) error {
 		return exit{128 + int(child.Status.Signal), err}
 	}
 	return exit{child.Status.Code, err}
+}
+
+// outputPath is where a detached sweep's output goes.
+func outputPath(db *results.DB, name string) (string, error) {
+	escaped := url.PathEscape(name)
+	return filepath.Join(db.Folder(), escaped[:min(len(escaped), 200)]+".out"), os.MkdirAll(db.Folder(), 0o777)
 }
 
 // releaseParent returns the function that lets detach return.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -56,6 +57,9 @@ func repeatCommand(c *cli.Context, db *results.DB, run results.Run, history resu
 	}
 	if n := len(history.Attempts); n > 0 && strings.HasPrefix(history.Attempts[n-1].Device, "cpu") {
 		words = append(words, "--devices", "cpu")
+	}
+	if n := len(history.Attempts); n > 0 && history.Attempts[n-1].Job != "" {
+		words = append(words, "--slurm", strconv.Itoa(strings.Count(history.Attempts[n-1].Device, ",")+1))
 	}
 	command := term.Quote(append(words, def.Flags...))
 	if here, _ := os.Getwd(); here != def.Dir {

@@ -70,6 +70,9 @@ func printStatus(c *cli.Context, screen *term.Screen, summaries []*results.Summa
 		return writeOutput(c, nil, func(w io.Writer) error { return jsonEncoder(w).Encode(map[string]any{"sweeps": summaries}) })
 	}
 	var lines []string
+	if len(summaries) == 0 {
+		lines = []string{"no sweep has started yet"}
+	}
 	for i, summary := range summaries {
 		if i > 0 {
 			lines = append(lines, "")

@@ -15,6 +15,7 @@ import (
 	"github.com/sweep/sweep/internal/program"
 	"github.com/sweep/sweep/internal/search"
 	"github.com/sweep/sweep/internal/sequence"
+	"github.com/sweep/sweep/internal/slurm"
 	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/term"
 	"github.com/sweep/sweep/planner"
@@ -35,7 +36,9 @@ type Options struct {
 	// NoSlots is why Slots is empty, if it is.
 	NoSlots *failure.Failure
 	// Flags are those of the command line that bear on the runs.
-	Flags   []string
+	Flags []string
+	// Cluster stands in for Slots with --slurm; MaxSlots is then their number.
+	Cluster *slurm.Cluster
 	DB      *results.DB
 	Screen  *term.Screen
 	Signals <-chan os.Signal
@@ -63,6 +66,7 @@ type coordinator struct {
 	Options
 	Result
 	work      workload
+	site      site
 	writer    *results.Writer
 	planner   *planner.Planner
 	search    *sequence.Search  // nil for a grid
@@ -105,7 +109,9 @@ func Run(o Options) (Result, error) {
 		return Result{}, err
 	}
 	if err = c.register(); err == nil {
-		c.addSlots()
+		err = c.site.open()
+	}
+	if err == nil {
 		c.Idle = c.planner.Finished()
 		c.announce()
 		c.checkDevices()
@@ -128,6 +134,10 @@ func newCoordinator(o Options) *coordinator {
 	c.work = newNetwork(c)
 	if o.Program != nil {
 		c.work = &command{coordinator: c}
+	}
+	c.site = local{c}
+	if o.Cluster != nil {
+		c.site = &cluster{coordinator: c, said: map[string]bool{}}
 	}
 	rules := planner.Options{
 		RunsPerSlot: o.Sweep.RunsPerGPU, Packs: o.Program == nil,
@@ -167,6 +177,7 @@ func (c *coordinator) loop() {
 			}
 			c.catchUp()
 		case <-ticker.C:
+			c.site.tend()
 			c.show()
 		case sig := <-c.Signals:
 			if c.Signal != nil && sig != syscall.SIGHUP { // a closing terminal may send several
@@ -191,7 +202,7 @@ func (c *coordinator) catchUp() {
 func (c *coordinator) carryOut(a planner.Action) {
 	switch a.Verb {
 	case planner.Claim:
-		c.claim(c.slots[a.Slot], a.Ticket)
+		c.claim(c.slot(a.Slot), a.Ticket)
 	case planner.Release:
 		c.slots[a.Slot].release()
 	case planner.Start:

@@ -24,30 +24,19 @@ func (c *coordinator) announce() {
 	switch {
 	case c.planner.Finished():
 		runs = status.Count(p.total, "run") + ", nothing left to do"
-	case len(c.Slots) == 0:
+	case len(c.slots) == 0:
 		runs = status.Count(p.total, "run")
 	case c.undrawn() == sequence.Endless:
-		runs = "a search without run_cap or --count, until it is stopped, on " + c.hardware()
+		runs = "a search without run_cap or --count, until it is stopped, on " + c.site.hardware()
 	case todo < p.total+c.undrawn():
-		runs += fmt.Sprintf(", %d left to do, on %s", todo, c.hardware())
+		runs += fmt.Sprintf(", %d left to do, on %s", todo, c.site.hardware())
 	default:
-		runs += " on " + c.hardware()
+		runs += " on " + c.site.hardware()
 	}
 	c.Screen.Printf("%s: %s", term.Clean(c.Sweep.Name), runs)
 	if p.leftBehind > 0 {
 		c.Screen.Printf("%s that the file no longer declares will be kept, but not ranked", status.Count(p.leftBehind, "run"))
 	}
-}
-
-func (c *coordinator) hardware() string {
-	if c.Slots[0][0].IsCPU() {
-		return status.Count(len(c.Slots), "CPU executor")
-	}
-	all := status.Count(len(c.Slots)*len(c.Slots[0]), "GPU")
-	if c.MaxSlots > 0 && c.MaxSlots < len(c.Slots) {
-		return fmt.Sprintf("%d of %s", c.MaxSlots*len(c.Slots[0]), all)
-	}
-	return all
 }
 
 // tally is "3/12": the runs that have ended, out of all.
@@ -106,6 +95,8 @@ func (c *coordinator) activity(s *slot) string {
 		return "waiting: " + s.waiting
 	case s.ticket != 0:
 		return "starting"
+	case len(s.devices) == 0:
+		return "not allocated"
 	}
 	return "idle"
 }

@@ -58,7 +58,7 @@ func (c *coordinator) start(s *slot, a planner.Action) {
 		s.running[id] = r
 		c.move(r, results.Running)
 		job := wire.Job{Run: id, Attempt: r.attempts, Dir: c.DB.RunDir(id, r.since), Log: c.DB.LogPath(id, r.attempts)}
-		record := results.Attempt{Run: id, Number: r.attempts, Host: s.host, Device: s.device(), Backend: s.backend}
+		record := results.Attempt{Run: id, Number: r.attempts, Host: s.host, Job: s.job, Device: s.device(), Backend: s.backend}
 		if d := s.devices[0]; !d.IsCPU() {
 			record.Card, record.Driver = d.Name, d.Driver
 		}
@@ -129,7 +129,10 @@ func (c *coordinator) ended(s *slot, e *wire.Ended) {
 		}
 		c.planner.Crashed(s.number, rest, e.Failure)
 	default: // returned, or stopped because its supervisor was
-		c.planner.Returned(s.number, rest)
+		for _, id := range rest {
+			c.runs[id].attempt.ended = &wire.Ended{Runs: e.Runs, Outcome: wire.Returned, Usage: e.Usage}
+		}
+		c.site.returned(s, rest, e.Outcome)
 	}
 }
 

@@ -1,8 +1,7 @@
 package coordinator
 
 import (
-	"maps"
-	"slices"
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/sweep/sweep/internal/proc"
 	"github.com/sweep/sweep/internal/status"
 	"github.com/sweep/sweep/internal/wire"
-	"github.com/sweep/sweep/planner"
 )
 
 // exitPatience is how long supervisors get to clean up before they are killed.
@@ -36,18 +34,15 @@ type slot struct {
 	retired *failure.Failure
 
 	lastFault *failure.Failure
+	request   // on a cluster
 }
 
-func (c *coordinator) addSlots() {
-	for _, devices := range c.Slots {
-		info := planner.SlotInfo{CPU: devices[0].IsCPU(), Bytes: devices[0].TotalBytes}
-		info.Exclusive = slices.ContainsFunc(devices, func(d device.Device) bool { return d.Exclusive })
-		if info.Exclusive && c.Program != nil && c.Sweep.RunsPerGPU > 1 {
-			c.warn("%s is in exclusive compute mode, so it takes one run at a time", devices[0].Label())
-		}
-		number := c.planner.Join(info)
-		c.slots = append(c.slots, &slot{number: number, devices: devices, running: map[string]*run{}})
+// slot returns the slot with the planner's number.
+func (c *coordinator) slot(number int) *slot {
+	for len(c.slots) <= number {
+		c.slots = append(c.slots, &slot{number: len(c.slots), running: map[string]*run{}})
 	}
+	return c.slots[number]
 }
 
 // checkDevices records those that cannot be used, and halts if that is all of them.
@@ -72,7 +67,16 @@ func (c *coordinator) checkDevices() {
 // device is the slot's value of attempts.device.
 func (s *slot) device() string { return s.join(func(d device.Device) string { return d.ID }) }
 
-func (s *slot) label() string { return s.join(device.Device.Label) }
+func (s *slot) label() string {
+	switch label := s.join(device.Device.Label); {
+	case s.job != "" && s.host != "":
+		return strings.TrimSpace(s.host + " " + label)
+	case label == "":
+		return fmt.Sprint("slot ", s.number)
+	default:
+		return label
+	}
+}
 
 func (s *slot) join(field func(device.Device) string) string {
 	parts := make([]string, len(s.devices))
@@ -94,34 +98,61 @@ func (s *slot) release() {
 	s.send(wire.Request{Release: true})
 }
 
+func (s *slot) wait(why string) {
+	if s.waiting == "" {
+		s.tellAt = time.Now().Add(briefWait)
+	}
+	s.waiting = why
+}
+
+// dismiss tells the supervisor to end, or withdraws the request for one.
+func (s *slot) dismiss() {
+	s.dismissed = true
+	s.peer.Close()
+	if len(s.devices) == 0 {
+		s.peer.Terminate()
+	}
+}
+
 func (c *coordinator) claim(s *slot, ticket int) {
 	s.ticket = ticket
 	if s.peer == nil {
-		setup := wire.Setup{Build: build.ID(), Devices: s.devices, Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace, Share: c.Share}
-		c.work.setUp(&setup)
-		var err error
-		s.peer, err = executor.Launch(setup,
-			func(e wire.Event) { c.inbox <- func() { c.handle(s, e) } },
-			func(exit executor.Exit) { c.inbox <- func() { c.gone(s, exit) } })
-		if err != nil {
-			c.fault(s, failure.New(failure.HostLimit, "cannot start a supervisor: %v", err))
-		}
+		c.site.launch(s)
 	}
 	s.send(wire.Request{Claim: ticket})
 }
 
+func (c *coordinator) setup() wire.Setup {
+	setup := wire.Setup{Build: build.ID(), Timeout: c.Sweep.Timeout, Grace: c.Sweep.Grace, Share: c.Share}
+	c.work.setUp(&setup)
+	return setup
+}
+
+func (c *coordinator) startSupervisor(s *slot, launcher executor.Launcher, setup wire.Setup) {
+	var err error
+	s.peer, err = launcher.Launch(setup,
+		func(e wire.Event) { c.inbox <- func() { c.handle(s, e) } },
+		func(exit executor.Exit) {
+			c.inbox <- func() {
+				s.peer = nil
+				c.site.gone(s, exit)
+			}
+		})
+	if err != nil {
+		c.fault(s, failure.New(failure.HostLimit, "cannot start a supervisor: %v", err))
+	}
+}
+
 func (c *coordinator) handle(s *slot, e wire.Event) {
 	switch {
+	case s.dismissed:
 	case e.Hello != nil:
-		s.host = e.Hello.Host
+		c.site.hello(s, e.Hello)
 	case e.Granted != nil && e.Granted.Claim == s.ticket:
-		s.ticket, s.waiting, s.backend = 0, "", e.Granted.Backend
+		s.ticket, s.waiting, s.backend, s.mishaps = 0, "", e.Granted.Backend, 0
 		c.planner.Granted(s.number, e.Granted.Claim, e.Granted.FreeBytes)
 	case e.Waiting != "" && s.ticket != 0:
-		if s.waiting == "" {
-			s.tellAt = time.Now().Add(briefWait)
-		}
-		s.waiting = e.Waiting
+		s.wait(e.Waiting)
 		c.planner.Waiting(s.number)
 	case e.Metrics != nil:
 		c.logged(s.running[e.Metrics.Run], e.Metrics)
@@ -148,36 +179,22 @@ func (c *coordinator) fault(s *slot, why *failure.Failure) {
 	c.planner.Fault(s.number, why)
 }
 
-// gone deals with a supervisor that ended before it was told to.
-func (c *coordinator) gone(s *slot, exit executor.Exit) {
-	s.peer = nil
-	proc.KillOrphans(proc.Any, exitPatience)
-	why := failure.AtStartUp(exit.Output)
-	if why == nil {
-		why = failure.New(failure.Signal, "the supervisor %s", strings.TrimSuffix(exit.Status.String()+": "+exit.Output, ": "))
-	}
-	if runs := slices.Sorted(maps.Keys(s.running)); len(runs) > 0 {
-		c.ended(s, &wire.Ended{Runs: runs, Outcome: wire.Crashed, Failure: why})
-	} else if s.retired == nil && c.Signal == nil {
-		c.recordFault(s, why)
-	}
-	c.planner.Fault(s.number, why)
-}
-
 func (c *coordinator) retire(s *slot, why *failure.Failure) {
 	s.retired = why
 	s.release()
 	if why != s.lastFault {
 		c.recordFault(s, why)
 	}
-	c.Screen.Printf("%s is benched: it gets no more runs", s.label())
+	if len(s.devices) > 0 {
+		c.Screen.Printf("%s is benched: it gets no more runs", s.label())
+	}
 }
 
 // closeSlots ends every supervisor, and whatever one leaves behind.
 func (c *coordinator) closeSlots() {
 	for _, s := range c.slots {
 		if s.peer != nil {
-			s.peer.Close()
+			s.dismiss()
 		}
 	}
 	deadline := time.After(exitPatience)
@@ -195,4 +212,5 @@ func (c *coordinator) closeSlots() {
 		}
 	}
 	proc.KillOrphans(proc.Any, exitPatience)
+	c.site.close()
 }

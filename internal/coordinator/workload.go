@@ -109,7 +109,7 @@ func (c *command) setUp(setup *wire.Setup) {
 	setup.Commands = &wire.Commands{
 		Dir: c.Program.Dir, Env: c.Program.Env, Hooks: filepath.Join(c.DB.Folder(), "hooks"),
 		PinByIndex: c.Sweep.PinByIndex, LogBytes: c.Sweep.LogBytes,
-		Sharers: len(c.slots) * len(setup.Devices) * max(c.Sweep.RunsPerGPU, 1),
+		Sharers: max(c.Sweep.RunsPerGPU, 1),
 	}
 }
 

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -22,6 +23,8 @@ type Options struct {
 	Files []*os.File
 	// Outlive lets the child survive this process, to clean up after it.
 	Outlive bool
+	// Farewell is the signal that it otherwise gets then; SIGKILL by default.
+	Farewell syscall.Signal
 }
 
 // Child is a started process, the leader of a session of its own.
@@ -62,7 +65,7 @@ func Start(o Options) (*Child, error) {
 	if !o.Outlive {
 		// This fires when the starting thread ends. Go ends a thread only when a
 		// goroutine exits while locked to it, which no parent of ours does.
-		sys.Pdeathsig = syscall.SIGKILL
+		sys.Pdeathsig = cmp.Or(o.Farewell, syscall.SIGKILL)
 	}
 	started.Lock()
 	defer started.Unlock()

@@ -91,6 +91,9 @@ func (d Details) attempts() []string {
 		if outcome == "" {
 			outcome = "open"
 		}
+		if a.Job != "" {
+			a.Host += " (job " + a.Job + ")"
+		}
 		rows = append(rows, []string{fmt.Sprint(a.Number), outcome, a.Started.Local().Format(time.DateTime), took, a.Host, strings.TrimSpace(a.Device + " " + a.Card)})
 	}
 	return term.Table([]string{"#", "outcome", "started", "took", "host", "device"}, rows)

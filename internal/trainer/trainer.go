@@ -6,9 +6,11 @@ package trainer
 import (
 	"encoding/json"
 	"io"
+	"os/signal"
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/sweep/sweep/gpuops"
@@ -57,6 +59,9 @@ func Serve(in io.Reader, out io.Writer, open Opener) int {
 		return 2
 	}
 	s.setup = first.Setup
+	if s.setup.Placed != nil { // Slurm signals every process; the supervisor will ask for checkpoints
+		signal.Ignore(syscall.SIGTERM)
+	}
 	go s.showLife()
 	err := s.setUp(first.Setup, open)
 	if err == nil {

@@ -38,6 +38,8 @@ type Request struct {
 type Setup struct {
 	Build   string          `json:"build"`
 	Devices []device.Device `json:"devices"`
+	// Placed stands in for Devices where Slurm chooses them.
+	Placed *Placed `json:"placed,omitempty"`
 	// Data is the decoded data set of a built-in network.
 	Data string `json:"data,omitempty"`
 	// Sync makes a trainer wait for each kernel, so that an error names it.
@@ -56,6 +58,14 @@ type Setup struct {
 	Share bool `json:"share,omitempty"`
 }
 
+// Placed is what a supervisor in a Slurm job needs to settle in.
+type Placed struct {
+	GPUs int `json:"gpus"` // 0 for the CPU
+	Slot int `json:"slot"`
+	// Folder is the database's, which the node must be able to see.
+	Folder string `json:"folder"`
+}
+
 // Keep says which runs keep their weights: so many of the best by this metric.
 type Keep struct {
 	Runs     int    `json:"runs"`
@@ -72,7 +82,7 @@ type Commands struct {
 	Hooks      string `json:"hooks"`
 	PinByIndex bool   `json:"pin_by_index,omitempty"`
 	LogBytes   int64  `json:"log_bytes"`
-	// Sharers is how many processes may share the host's cores.
+	// Sharers is how many runs may share the host's cores.
 	Sharers int `json:"sharers"`
 }
 
@@ -150,6 +160,10 @@ type Warning struct {
 // Hello answers Setup.
 type Hello struct {
 	Host string `json:"host"`
+	// The rest answers Setup.Placed. Without Devices, a Fault follows.
+	Job     string          `json:"job,omitempty"`
+	Devices []device.Device `json:"devices,omitempty"`
+	Note    string          `json:"note,omitempty"`
 }
 
 // Granted says that the slot can start runs now.

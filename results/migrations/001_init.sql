@@ -61,6 +61,7 @@ CREATE TABLE _attempts (
     run_key    INTEGER NOT NULL REFERENCES _runs,
     number     INTEGER NOT NULL,
     host       TEXT NOT NULL,
+    job_id     TEXT,
     device     TEXT NOT NULL,
     card       TEXT,
     driver     TEXT,
@@ -175,7 +176,7 @@ JOIN _names n ON n.key = p.name_key;
 CREATE VIEW attempts AS
 SELECT r.id AS run_id, a.number, a.host, a.device, a.started_at, a.ended_at, a.outcome,
        a.card, a.driver, a.backend, a.argv, a.env_names, a.git_commit, a.code,
-       a.peak_bytes, a.energy_joules
+       a.peak_bytes, a.energy_joules, a.job_id
 FROM _attempts a JOIN _runs r ON r.key = a.run_key;
 
 CREATE VIEW failures AS

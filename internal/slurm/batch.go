@@ -1,0 +1,55 @@
+package slurm
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// TimeSignal reaches a submitted coordinator shortly before its time limit.
+const TimeSignal = syscall.SIGUSR1
+
+// Submit starts a coordinator as a batch job, whose output is added to a file.
+// It returns the job's id.
+func (c *Cluster) Submit(argv []string, output string) (string, error) {
+	flags := slices.Concat(
+		[]string{"sbatch", "--job-name=" + c.name + "-coordinator", "--cpus-per-task=1"}, c.billing(), c.CoordinatorFlags,
+		[]string{
+			"--nodes=1", "--ntasks=1", "--export=ALL", "--parsable", "--requeue", "--signal=B:USR1@60",
+			"--open-mode=append", "--output=" + literal(output),
+		})
+	answer, err := command(c.Env(), script(argv), flags...)
+	id, _, _ := strings.Cut(answer[strings.LastIndexByte(answer, '\n')+1:], ";")
+	return id, err
+}
+
+// literal escapes a path for a flag that takes a pattern. Slurm expands nothing
+// in a name that has a backslash.
+func literal(path string) string {
+	if strings.Contains(path, `\`) {
+		return strings.ReplaceAll(path, `\`, `\\`)
+	}
+	return strings.ReplaceAll(path, "%", "%%")
+}
+
+// script has no shell left between Slurm's signals and the program.
+func script(argv []string) string {
+	text := "#!/bin/sh\nexec"
+	for _, word := range argv {
+		text += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return text + "\n"
+}
+
+// Restarted reports whether this process's job has been requeued.
+func Restarted() bool {
+	count := os.Getenv("SLURM_RESTART_COUNT")
+	return count != "" && count != "0"
+}
+
+// Requeue puts this process's job back in the queue, which ends the process.
+func Requeue() error {
+	_, err := command(os.Environ(), "", "scontrol", "requeue", os.Getenv("SLURM_JOB_ID"))
+	return err
+}

@@ -1,0 +1,63 @@
+package slurm
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/sweep/sweep/spec"
+)
+
+func TestGres(t *testing.T) {
+	for given, want := range map[string]string{
+		"": "gpu:2", "gpu": "gpu:2", "gpu:a100": "gpu:a100:2", "gpu:1g.5gb": "gpu:1g.5gb:2",
+		"gpu:4": "gpu:4", "gpu:a100:4": "gpu:a100:4", "shard:1": "shard:1", "none": "",
+	} {
+		if got := (&Cluster{Slurm: spec.Slurm{Gres: given}, GPUs: 2}).gres(); got != want {
+			t.Errorf("%q gave %q", given, got)
+		}
+	}
+}
+
+func TestAnAllocationsGPUs(t *testing.T) {
+	for fields, want := range map[string]int{
+		"TRES=cpu=8,node=2":                                 0,
+		"AllocTRES=cpu=8,gres/gpu=6,gres/gpu:a100=6":        6,
+		"TresPerNode=gres:gpu:2":                            4,
+		"TresPerNode=gres/gpu:a100:3":                       6,
+		"TresPerNode=gpu:v100":                              2,
+		"TresPerJob=gres:gpu:5":                             5,
+		"NumTasks=3 TresPerTask=cpu=2,gres/gpu=1":           3,
+		"AllocTRES=cpu=8,gres/gpumem=4 Partition=gpu Foo=1": 0,
+	} {
+		if got := parseAllocation("1", "JobState=RUNNING NumNodes=2 NumCPUs=8 "+fields).gpus; got != want {
+			t.Errorf("%s gave %d", fields, got)
+		}
+	}
+	if parseAllocation("1", "JobState=COMPLETED TresPerJob=gres:gpu:5") != nil {
+		t.Error("a job that has ended was taken")
+	}
+}
+
+func TestJudge(t *testing.T) {
+	const waited, unable = "srun: job 7 queued and waiting for resources\n", "srun: error: Unable to allocate resources: "
+	for output, want := range map[string]Verdict{
+		unable + "Invalid account or account/partition combination specified":  Refused,
+		waited + "slurmstepd: error: execve(): /x: No such file or directory":  Refused,
+		unable + "Unable to contact slurm controller (connect failure)":        Mishap,
+		"srun: error: QOSMaxSubmitJobPerUserLimit\n" + unable + "Job violates": Mishap,
+		waited + "srun: Job has been cancelled\n" + unable + "Job/step":        Withdrawn,
+	} {
+		if got := Judge(output); got != want {
+			t.Errorf("%q gave %d", output, got)
+		}
+	}
+}
+
+func TestAScriptKeepsItsWords(t *testing.T) {
+	words := []string{"it's", "$(false) `x`", "a\n#SBATCH --hold", "", `\`}
+	out, err := exec.Command("sh", "-c", script(append([]string{"printf", "%s|"}, words...))).Output()
+	if want := strings.Join(words, "|") + "|"; string(out) != want {
+		t.Errorf("got %q, %v", out, err)
+	}
+}
