@@ -1,4 +1,6 @@
 PREFIX ?= /usr/local
+# Not every shell expands the ~ of PREFIX=~/.local.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 # go-nvml wraps every NVML call, the deprecated ones too.
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
@@ -7,7 +9,7 @@ export CGO_ENABLED := 1
 commit := $(shell git rev-parse HEAD 2>/dev/null)
 build := go build -ldflags '-s -w -X github.com/sweep/sweep/internal/build.commit=$(commit)'
 
-.PHONY: all bin/sweep bin/sweep-cuda demo test lint install clean
+.PHONY: all bin/sweep bin/sweep-cuda demo test lint install dist clean
 
 all: bin/sweep bin/sweep-cuda
 
@@ -45,6 +47,14 @@ lint: need-cuda
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/sweep $(if $(CUDA_INCLUDE),bin/sweep-cuda) "$(DESTDIR)$(PREFIX)/bin"
+	$(call completion,bash,bash-completion/completions/sweep)
+	$(call completion,zsh,zsh/site-functions/_sweep)
+	$(call completion,fish,fish/vendor_completions.d/sweep.fish)
+
+completion = bin/sweep completion $(1) >bin/completion && install -D -m 644 bin/completion "$(DESTDIR)$(PREFIX)/share/$(2)" && rm bin/completion
+
+dist: need-cuda all
+	$(CUDA_ENV) packaging/dist
 
 clean:
-	rm -rf bin build
+	rm -rf bin build dist

@@ -32,10 +32,6 @@ func (r *Run) Weights() ([]Tensor, error) {
 	return weights, nil
 }
 
-// SetWeights replaces the run's parameters, given in any order, and keeps its
-// age and optimizer state. Weights that do not fit leave the run as it was.
-func (r *Run) SetWeights(weights []Tensor) error { return r.shape.setWeights(r.member.Arena, weights) }
-
 func (n *network) setWeights(arena *gpuops.Arena, weights []Tensor) error {
 	given, err := n.match(weights)
 	if err != nil {
