@@ -10,6 +10,7 @@ func keyValues() fields {
 		typeOf("string").with("pattern", `^ *([0-9]+(\.[0-9]+)? *([Dd]|[Hh]|[Mm][Ss]|[Mm][Ii][Nn]|[Mm]|[Ss]) *)+$`),
 	)
 	words := anyScalar().or("array", "null").with("items", anyScalar().or("null")).with("minItems", 1)
+	flags := anyScalar().or("array", "null").with("items", anyScalar())
 	rules := listOf(typeOf("object").with("minProperties", 1)).or("null")
 	return fields{
 		"name":        anyScalar().with("maxLength", maxNameRunes),
@@ -47,8 +48,16 @@ func keyValues() fields {
 			"strict": typeOf("boolean", "string").with("pattern", anyCase("true", "false", "yes", "no", "on", "off")).
 				doc("Judge the value at the band; `false` judges the best so far."),
 		}).or("null").with("required", []string{"type"}),
-		"runs_per_gpu":     anyOf(wholeNumber().between(1, maxRunsPerGPU), choice("auto")),
-		"gpus_per_run":     count(1, maxGPUsPerRun),
+		"runs_per_gpu": anyOf(wholeNumber().between(1, maxRunsPerGPU), choice("auto")),
+		"gpus_per_run": count(1, maxGPUsPerRun),
+		"slurm": closedMapping(fields{
+			"partition":         anyScalar().doc("The executors' partition."),
+			"account":           anyScalar().doc("The account that they are charged to."),
+			"time":              anyScalar().or("null").doc("Each executor's time limit, such as `4h`; a bare number is minutes."),
+			"gres":              anyScalar().doc("`gpu` by default, `gpu:TYPE` or `none`."),
+			"flags":             flags.doc("More flags for each `srun`."),
+			"coordinator_flags": flags.doc("More flags for the `sbatch` of `--detach`."),
+		}).or("null"),
 		"pin":              choice(pins...),
 		"timeout":          duration,
 		"grace":            duration,

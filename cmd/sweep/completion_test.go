@@ -26,11 +26,8 @@ var shells = map[string]struct {
 // openShell returns a function that types a line into an interactive shell, and
 // gives the arguments that sweep then got.
 func (b *box) openShell(name string) func(keys string) string {
-	if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
-		b.t.Fatal(err)
-	} else if err != nil {
-		b.t.Skipf("%s is not installed", name)
-	}
+	_, err := exec.LookPath(name)
+	need(b.t, name, err)
 	cmd := exec.Command(name, shells[name].args...)
 	cmd.Dir, cmd.Env = b.dir, append(b.env, "TERM=dumb", "LANG=C.UTF-8")
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 200})

@@ -15,7 +15,8 @@ import (
 
 // onSlurm gives the box a real cluster of its own: n1 and n2, with two GPUs each.
 func (b *box) onSlurm() *box {
-	needs(b.t, "sh", "-c", "command -v slurmd && command -v slurmctld && command -v munged && command -v ip && unshare --net --uts true")
+	const probe = "command -v slurmd && command -v slurmctld && command -v munged && command -v ip && unshare --net --uts true"
+	need(b.t, "root, Slurm's daemons, munge and iproute2", exec.Command("sh", "-c", probe).Run())
 	script, _ := filepath.Abs(root + "/testdata/slurm/cluster")
 	dir, err := os.MkdirTemp("/tmp", "slurm") // its sockets need a short path
 	if err != nil {

@@ -10,16 +10,6 @@ import (
 	"testing"
 )
 
-// needs skips a test on a machine where a command fails, but not in CI.
-func needs(t *testing.T, command ...string) {
-	t.Helper()
-	if err := exec.Command(command[0], command[1:]...).Run(); err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("%q: %v", command, err)
-	} else if err != nil {
-		t.Skipf("needs %q to work: %v", command, err)
-	}
-}
-
 func TestTheQueriesInTheDocs(t *testing.T) {
 	b := newBox(t, 0)
 	top, _ := filepath.Abs(root)
@@ -39,7 +29,7 @@ func TestTheQueriesInTheDocs(t *testing.T) {
 		"pandas":  {[]string{python, "-c", "import pandas"}, []string{python, "-c", pandas}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			needs(t, client.probe...)
+			need(t, name, exec.Command(client.probe[0], client.probe[1:]...).Run())
 			ask := func(query string) string {
 				cmd := exec.Command(client.command[0], append(client.command[1:], query)...)
 				cmd.Dir = b.dir
