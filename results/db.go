@@ -33,8 +33,9 @@ func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format
 
 // DB is an open results file.
 type DB struct {
-	sql  *sql.DB
-	path string // absolute, without symbolic links
+	sql    *sql.DB
+	path   string // absolute, without symbolic links
+	writes bool
 }
 
 // Create opens the file for writing, making or migrating it as needed. While
@@ -50,6 +51,7 @@ func Create(path string, onWait func()) (*DB, error) {
 	if err := patiently(onWait, db.prepare); err != nil {
 		return nil, errors.Join(db.explain(err), db.Close())
 	}
+	db.writes = true
 	return db, nil
 }
 
@@ -108,7 +110,15 @@ func resolve(path string) (string, error) {
 }
 
 // Close closes the file.
-func (db *DB) Close() error { return db.sql.Close() }
+func (db *DB) Close() error {
+	if db.writes {
+		// A file in WAL mode cannot be read in a read-only folder. This fails, and
+		// changes nothing, while anyone else has the file open.
+		db.sql.SetMaxIdleConns(0)
+		_, _ = db.sql.Exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = delete")
+	}
+	return db.sql.Close()
+}
 
 // prepare checks that the file is ours before it changes anything in it.
 func (db *DB) prepare() error {
@@ -150,6 +160,8 @@ func (db *DB) explain(err error) error {
 		return err
 	case hasCode(err, sqlite3.SQLITE_NOTADB):
 		return db.foreign()
+	case hasCode(err, sqlite3.SQLITE_READONLY):
+		return refuse("SQLite needs to write to %s or its folder, and may not; use a copy in a folder of yours", db.path)
 	case hasCode(err, sqlite3.SQLITE_FULL):
 		return failure.Disk("cannot write to %s", db.path)
 	}

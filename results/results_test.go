@@ -173,3 +173,15 @@ func TestNoWALOnNetworkFileSystems(t *testing.T) {
 		t.Fatal("wrong journal mode")
 	}
 }
+
+func TestAClosedFileNeedsNoWAL(t *testing.T) {
+	db, w := newSweep(t)
+	must(0, must(Create(db.path, nil)).Close())
+	if got := rows(w, "PRAGMA journal_mode"); got != journalMode(0) {
+		t.Errorf("under a writer, the mode became %s", got)
+	}
+	must(0, errors.Join(w.Close(""), db.Close()))
+	if header := must(os.ReadFile(db.path)); header[18] != 1 {
+		t.Error("the file is still in WAL mode")
+	}
+}

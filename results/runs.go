@@ -41,6 +41,7 @@ type Stored struct {
 	// then its last value and its best finite one.
 	Logged     bool
 	Last, Best float64
+	Step       int64 // the last of any metric
 	// Abandoned means that nobody saw its last attempt end.
 	Abandoned bool
 }
@@ -51,9 +52,10 @@ func (w *Writer) Stored() ([]Stored, error) {
 		return nil, err
 	}
 	return collect(w.db.sql, func(r *Stored) []any {
-		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last), (*nanFloat)(&r.Best), &r.Abandoned}
+		return []any{&r.ID, &r.State, &r.Current, &r.Params, &r.Attempts, &r.Since, &r.Logged, (*nanFloat)(&r.Last), (*nanFloat)(&r.Best), &r.Step, &r.Abandoned}
 	}, `SELECT id, state, current, params, (SELECT coalesce(max(number), 0) FROM _attempts WHERE run_key = r.key),
 			since, m.step IS NOT NULL, m.last, iif(goal = 'maximize', m.greatest, m.least),
+			(SELECT coalesce(max(step), 0) FROM _summaries WHERE run_key = r.key),
 			coalesce((SELECT ended_at IS NULL FROM _attempts WHERE run_key = r.key ORDER BY number DESC), 0)
 		FROM _runs r JOIN _sweeps s ON s.key = sweep_key
 		LEFT JOIN _summaries m ON m.run_key = r.key AND m.name_key = s.metric_key

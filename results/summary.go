@@ -16,6 +16,7 @@ type Summary struct {
 	View   string `json:"view"`    // the name of its wide view
 	// State is running; finished; unfinished (it has pending runs and no owner);
 	// or dead (its owner was killed, and what was running counts as pending).
+	// `sweep status` adds queued, for an owner that waits in Slurm's queue.
 	State string `json:"state"`
 	// Halt is why the last owner stopped short, if it did.
 	Halt string `json:"halt"`

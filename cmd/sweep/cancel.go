@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/sweep/sweep/internal/slurm"
 	"github.com/sweep/sweep/results"
 )
 
@@ -36,6 +37,11 @@ func cancel(c *cli.Context) error {
 		return err
 	}
 	defer db.Close()
+	if job := submittedJob(db, sweep); job != "" && run.ID == "" {
+		if err := slurm.Withdraw(job); err != nil {
+			return err
+		}
+	}
 	if err := db.Cancel(sweep, run.ID); err != nil {
 		return err
 	}

@@ -25,11 +25,7 @@ func detach(c *cli.Context, db *results.DB, name string) error {
 	if err != nil {
 		return err
 	}
-	path, err := outputPath(db, name)
-	if err != nil {
-		return err
-	}
-	out, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+	out, err := openOutput(db, name)
 	if err != nil {
 		return err
 	}
@@ -52,7 +48,7 @@ func detach(c *cli.Context, db *results.DB, name string) error {
 		return err
 	}
 	if n, _ := started.Read(make([]byte, 1)); n == 1 {
-		tell(c, "%s runs on as process %d; see `sweep status`, or its output in %s", name, child.PID, path)
+		tell(c, "%s runs on as process %d; see `sweep status`, or its output in %s", name, child.PID, out.Name())
 		return nil
 	}
 	<-child.Done
@@ -64,9 +60,16 @@ func detach(c *cli.Context, db *results.DB, name string) error {
 }
 
 // outputPath is where a detached sweep's output goes.
-func outputPath(db *results.DB, name string) (string, error) {
+func outputPath(db *results.DB, name string) string {
 	escaped := url.PathEscape(name)
-	return filepath.Join(db.Folder(), escaped[:min(len(escaped), 200)]+".out"), os.MkdirAll(db.Folder(), 0o777)
+	return filepath.Join(db.Folder(), escaped[:min(len(escaped), 200)]+".out")
+}
+
+func openOutput(db *results.DB, name string) (*os.File, error) {
+	if err := os.MkdirAll(db.Folder(), 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(outputPath(db, name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 }
 
 // releaseParent returns the function that lets detach return.

@@ -70,8 +70,11 @@ func runSweep(c *cli.Context) error {
 		return err
 	}
 	if result.Signal == slurm.TimeSignal && result.Halt == nil && err == nil {
-		tell(c, "this job's time is nearly up; it goes back in Slurm's queue")
-		return slurm.Requeue()
+		if !result.Stuck {
+			tell(c, "this job's time is nearly up; it goes back in Slurm's queue")
+			return slurm.Requeue()
+		}
+		warn(c, "this job's time is up, and no run got any further in it; give it a longer --time in slurm.coordinator_flags")
 	}
 	return finish(c, o.DB, o.Sweep, result, err)
 }
@@ -84,7 +87,7 @@ func prepareRun(c *cli.Context) (o coordinator.Options, err error) {
 	}
 	o = coordinator.Options{
 		Sweep: sweep, Screen: term.NewScreen(c.App.ErrWriter), Count: c.Int("count"), Share: c.Bool("share-gpus"),
-		Rerun: c.Bool("rerun"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"), Flags: definingFlags(c),
+		Rerun: c.Bool("rerun") || c.IsSet("repeat"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"), Flags: definingFlags(c),
 	}
 	// NVML takes about as long to start as the data to load.
 	chosen := make(chan choice, 1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sweep/sweep/internal/coordinator"
 	"github.com/sweep/sweep/internal/slurm"
+	"github.com/sweep/sweep/results"
 )
 
 // submittedFlag marks the coordinator that --slurm --detach submits.
@@ -52,19 +53,33 @@ func submit(c *cli.Context, o coordinator.Options) error {
 	if err != nil {
 		return err
 	}
-	if s, err := o.DB.Summary(o.Sweep.Name, 1); err == nil && s.State == "running" {
-		return usage("sweep %q is already running, as process %d on %s; see `sweep status`", s.Name, s.PID, s.Host)
-	}
 	if err := o.Cluster.Check(); err != nil {
 		return err
 	}
-	path, err := outputPath(o.DB, o.Sweep.Name)
+	if job := submittedJob(o.DB, o.Sweep.Name); job != "" {
+		return usage("sweep %q is already running or queued, as Slurm job %s; see `sweep status`", o.Sweep.Name, job)
+	}
+	if err := coordinator.Reserve(o); err != nil {
+		return err
+	}
+	out, err := openOutput(o.DB, o.Sweep.Name)
 	if err != nil {
 		return err
 	}
+	defer out.Close()
+	path := out.Name()
 	id, err := o.Cluster.Submit(slices.Concat([]string{self, "--" + submittedFlag}, os.Args[1:]), path)
 	if err == nil {
-		tell(c, "%s is submitted as Slurm job %s; once that starts, see `sweep status`, or its output in %s", o.Sweep.Name, id, path)
+		tell(c, "%s is submitted as Slurm job %s; see `sweep status`, or its output in %s", o.Sweep.Name, id, path)
 	}
 	return err
+}
+
+// submittedJob is the id of a sweep's coordinator in Slurm, or "". Slurm is asked
+// only of a sweep that has been detached.
+func submittedJob(db *results.DB, sweep string) string {
+	if _, err := os.Stat(outputPath(db, sweep)); err != nil {
+		return ""
+	}
+	return slurm.Submitted(db.Folder(), sweep)
 }

@@ -64,7 +64,7 @@ func TestSlurmAllocationsFollowTheQueue(t *testing.T) {
 		t.Errorf("the jobs have %q", got)
 	}
 	b.eventually("status shows the queue", func() bool {
-		return strings.Contains(b.start("status").exits(0).output.String(), "queued and waiting")
+		return strings.Contains(b.start("status").exits(0).output.String(), "is queued (")
 	})
 	b.write("go1", "")
 	b.write("go2", "")
@@ -174,6 +174,9 @@ func TestSlurmRefusals(t *testing.T) {
 	b.start("run", "s.yaml", "--slurm", "3", "--set", "slurm={flags: --bogus}").exits(3).says("unrecognized option '--bogus'")
 	b.start("run", "s.yaml", "--slurm", "3", "--set", "slurm.flags=[--label, 3G, x]").exits(2).says("must set --label", "x is not a flag")
 	b.start("run", "s.yaml", "--slurm", "0").exits(2)
+	b.slurm("srun --gres=gpu:1 sweep run s.yaml --slurm 1 2>&1 | grep 'leave --slurm out'")
+	b.slurm("scontrol update partition=gpu MaxTime=60")
+	b.start("run", "s.yaml", "--slurm", "3", "--set", "slurm={time: 2h}").exits(3).says("PartitionTimeLimit")
 	b.awaitJobs("")
 }
 
@@ -237,4 +240,35 @@ func TestSlurmRequeuesADetachedCoordinator(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSlurmQueuedCoordinatorsAreSeenAndCancelled(t *testing.T) {
+	b := newBox(t, 0).onSlurm()
+	b.script(2, "slurm: {time: 1h}", untilOwnGo)
+	b.slurm("scontrol update partition=gpu DefaultTime=2 MaxTime=600")
+	b.start("run", "s.yaml", "--slurm", "2", "--detach", "--set", "slurm.coordinator_flags=--hold").exits(0)
+	b.start("status").exits(0).says("waits in Slurm's queue")
+	b.start("run", "s.yaml", "--slurm", "2", "--detach").exits(2).says("already running or queued")
+	b.start("cancel", "s").exits(0)
+	b.awaitJobs("")
+
+	b.start("run", "s.yaml", "--slurm", "2", "--detach").exits(0)
+	b.lines("started", 2)
+	if got := b.slurm("squeue -h -o %l | sort | xargs"); got != "10:00:00 1:00:00 1:00:00" {
+		t.Errorf("the time limits are %s", got)
+	}
+	// Nothing has got any further, so it is not requeued.
+	b.slurm("scancel --batch --signal=USR1 $(squeue -h -o '%i %j' | awk '/coordinator/ {print $1}')")
+	b.awaitJobs("")
+	b.expect(states, "pending|2")
+}
+
+func TestSlurmCPUExecutorsShareAnAllocation(t *testing.T) {
+	b := newBox(t, 0).onSlurm()
+	b.script(3, "", untilOwnGo)
+	b.slurm("sbatch --gres=gpu:1 -c3 --wrap 'sweep run s.yaml --slurm 3 --devices cpu'")
+	b.lines("started", 3)
+	b.write("go", "")
+	b.awaitJobs("")
+	b.expect(`SELECT count(DISTINCT device), max(job_id) FROM attempts`, "3|1")
 }

@@ -46,8 +46,12 @@ func showStatus(c *cli.Context) error {
 			if summaries[i], err = db.Summary(name, c.Int("top")); err != nil {
 				return err
 			}
+			if summaries[i].State != "running" && submittedJob(db, name) != "" {
+				summaries[i].State = "queued"
+			}
 		}
-		running := slices.DeleteFunc(slices.Clone(summaries), func(s *results.Summary) bool { return s.State != "running" })
+		queued := slices.ContainsFunc(summaries, func(s *results.Summary) bool { return s.State == "queued" })
+		running := slices.DeleteFunc(slices.Clone(summaries), func(s *results.Summary) bool { return s.State != "running" && s.State != "queued" })
 		if !c.Bool("watch") || len(running) == 0 {
 			screen.Live(nil)
 			return printStatus(c, screen, summaries)
@@ -60,6 +64,9 @@ func showStatus(c *cli.Context) error {
 		}
 		if err != nil {
 			return err
+		}
+		if queued {
+			pause = 10 * time.Second // each turn asks Slurm
 		}
 		time.Sleep(max(pause, 3*time.Since(began))) // a huge sweep must not cost a whole core
 	}

@@ -26,13 +26,16 @@ const (
 	// maxMishaps is how often in a row a request may go wrong. The pause after each
 	// doubles, to a quarter of an hour in all.
 	maxMishaps = 10
+	// askEvery is how often Slurm is asked why jobs wait.
+	askEvery = 30 * time.Second
 )
 
 // cluster gives each slot one srun at a time.
 type cluster struct {
 	*coordinator
-	said map[string]bool // every slot may have the same to say
-	data string          // the copy of the data that the nodes read
+	said  map[string]bool // every slot may have the same to say
+	data  string          // the copy of the data that the nodes read
+	asked time.Time       // when Slurm was last asked why jobs wait
 }
 
 // request is the state of a slot's srun.
@@ -147,7 +150,7 @@ func (c *cluster) gone(s *slot, exit executor.Exit) {
 	if s.job != "" && exit.Status.Signal != 0 { // srun had no chance to
 		go c.Cluster.Cancel(s.job)
 	}
-	if s.retired == nil {
+	if s.retired == nil || s.host == "" { // badNodes needs the others
 		s.host, s.job, s.devices, s.dismissed = "", "", nil, false
 	}
 	c.planner.Left(s.number)
@@ -174,14 +177,19 @@ func (r *request) tryAgain() bool {
 }
 
 func (c *cluster) notGranted(s *slot, output string) {
-	why, verdict := slurm.Refusal(output), slurm.Judge(output)
+	verdict := slurm.Judge(output)
 	if verdict == slurm.Withdrawn {
 		s.mishaps = 0
 	}
 	if verdict != slurm.Refused && s.tryAgain() {
-		c.warn("asking Slurm again: %s", why.Message)
+		c.warn("asking Slurm again: %s", slurm.Refusal(output).Message)
 		return
 	}
+	c.refused(s, output)
+}
+
+func (c *cluster) refused(s *slot, output string) {
+	why := slurm.Refusal(output)
 	if s.lastFault = why; c.isNew(output) {
 		c.writer.Fault("", why, false)
 		c.Screen.Printf("%s\n  hint: %s", term.CleanLines(output), why.Hint)
@@ -189,8 +197,30 @@ func (c *cluster) notGranted(s *slot, output string) {
 	c.planner.Fault(s.number, why)
 }
 
+// askWhy replaces srun's "waiting for resources" with the scheduler's own reason.
+func (c *cluster) askWhy() {
+	reasons := c.Cluster.Reasons()
+	c.inbox <- func() {
+		for _, s := range c.slots {
+			switch reason := reasons[s.job]; {
+			case reason == "" || s.host != "" || s.dismissed:
+			case slurm.Hopeless(reason):
+				s.dismiss()
+				c.refused(s, "Slurm would never start the job: "+reason)
+			default:
+				s.wait(fmt.Sprintf("job %s is queued (%s)", s.job, reason))
+			}
+		}
+	}
+}
+
 func (c *cluster) tend() {
 	now := time.Now()
+	waits := func(s *slot) bool { return s.job != "" && s.host == "" && now.Sub(s.asked) > 2*time.Second }
+	if now.Sub(c.asked) > askEvery && slices.ContainsFunc(c.slots, waits) {
+		c.asked = now
+		go c.askWhy()
+	}
 	for _, s := range c.slots {
 		if s.ticket != 0 || len(s.running) > 0 {
 			s.busy = now

@@ -45,7 +45,7 @@ type Options struct {
 
 	Count       int // the most runs to start; 0 means all
 	Rerun       bool
-	Repeat      string // the id of the only run to do, again
+	Repeat      string // the id of the only run to do
 	RetryFailed bool
 	KeepGoing   bool
 	MaxSlots    int  // the most to use at once; 0 means all
@@ -60,6 +60,8 @@ type Result struct {
 	Halt   *Halt
 	// Idle means that there was nothing to do.
 	Idle bool
+	// Stuck means that runs started, but none ended or logged a higher step than before.
+	Stuck bool
 }
 
 type coordinator struct {
@@ -76,8 +78,9 @@ type coordinator struct {
 	inbox     chan func() // work that other goroutines hand to the loop
 	progress  progress
 
-	everMeasured bool // some run has logged the sweep's metric
-	unmeasured   int  // runs that have ended well without it
+	started, progressed bool
+	everMeasured        bool // some run has logged the sweep's metric
+	unmeasured          int  // runs that have ended well without it
 }
 
 const (
@@ -94,18 +97,8 @@ func Run(o Options) (Result, error) {
 		return Result{}, err
 	}
 	c := newCoordinator(o)
-	dir, err := os.Getwd()
-	if err != nil {
-		return Result{}, err
-	}
-	c.writer, err = o.DB.Own(results.Definition{
-		Name: o.Sweep.Name, File: o.Sweep.File, Source: string(o.Sweep.Source), Secret: len(o.Sweep.Env) > 0,
-		Dir: dir, Flags: o.Flags, Method: o.Sweep.Method,
-		Metric: o.Sweep.Metric.Name, Maximize: o.Sweep.Metric.Maximize, RankByBest: o.Sweep.Metric.RankByBest,
-	}, func() {
-		o.Screen.Printf("another program holds the database's write lock; results wait in memory until it lets go")
-	})
-	if err != nil {
+	var err error
+	if c.writer, err = own(o); err != nil {
 		return Result{}, err
 	}
 	if err = c.register(); err == nil {
@@ -122,11 +115,35 @@ func Run(o Options) (Result, error) {
 		c.closeSlots()
 		c.Screen.Live(nil)
 	}
+	c.Stuck = c.started && !c.progressed
 	var halt string
 	if c.Halt != nil {
 		halt = c.Halt.Reason
 	}
 	return c.Result, errors.Join(err, c.writer.Close(halt))
+}
+
+// Reserve records a sweep that another process is going to run, or refuses as Run would.
+func Reserve(o Options) error {
+	writer, err := own(o)
+	if err != nil {
+		return err
+	}
+	return writer.Close("")
+}
+
+func own(o Options) (*results.Writer, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	s := o.Sweep
+	return o.DB.Own(results.Definition{
+		Name: s.Name, File: s.File, Source: string(s.Source), Secret: len(s.Env) > 0, Dir: dir, Flags: o.Flags,
+		Method: s.Method, Metric: s.Metric.Name, Maximize: s.Metric.Maximize, RankByBest: s.Metric.RankByBest,
+	}, func() {
+		o.Screen.Printf("another program holds the database's write lock; results wait in memory until it lets go")
+	})
 }
 
 func newCoordinator(o Options) *coordinator {

@@ -93,7 +93,6 @@ func (c *coordinator) registerRepeat(stored []results.Stored) error {
 	if err != nil {
 		return err
 	}
-	c.Rerun = true
 	return c.resume(old, params)
 }
 
@@ -109,10 +108,11 @@ func (c *coordinator) create(fresh sequence.Run) planner.Run {
 func (c *coordinator) resume(old results.Stored, params param.Set) error {
 	r := &run{
 		id: old.ID, params: old.Params, state: old.State, attempts: old.Attempts, since: old.Since,
-		measured: old.Logged, objective: old.Last, best: old.Best,
+		measured: old.Logged, objective: old.Last, best: old.Best, furthest: old.Step,
 	}
 	if c.Rerun && old.Attempts > 0 {
 		c.writer.Rerun(r.id)
+		r.furthest = 0
 		r.state, r.since, r.measured, r.objective, r.best = results.Pending, r.attempts+1, false, math.NaN(), math.NaN()
 	} else if c.Rerun && final(r.state) || c.RetryFailed && slices.Contains([]results.State{results.Failed, results.Cancelled}, r.state) {
 		r.state = results.Pending

@@ -51,6 +51,7 @@ func (r *run) values() param.Set {
 
 func (c *coordinator) start(s *slot, a planner.Action) {
 	start := &wire.Start{Sync: a.Sync}
+	c.started = true
 	for _, id := range a.Runs {
 		r := c.runs[id]
 		r.attempts++
@@ -92,7 +93,7 @@ func (c *coordinator) logged(r *run, m *wire.Metrics) {
 		c.judge(r, m.Step, v)
 	}
 	if m.Step > r.furthest {
-		r.furthest = m.Step
+		r.furthest, c.progressed = m.Step, true
 		c.planner.Progressed(a.slot.number, r.id)
 	}
 }
@@ -170,6 +171,7 @@ func (c *coordinator) settle(r *run, state results.State, reason string) {
 	r.attempt = nil
 	c.move(r, state)
 	if final(state) {
+		c.progressed = true
 		defer c.learn(r) // what it prints comes after the run's own line
 	}
 	if a == nil {

@@ -43,7 +43,7 @@ func parseAllocation(id, text string) *allocation {
 func (a *allocation) stepFlags(gpus int) []string {
 	flags := []string{"--exact"}
 	if gpus == 0 {
-		flags = append(flags, "--cpus-per-task=1")
+		flags = append(flags, "--cpus-per-task=1", "--gres=none")
 	} else if share := a.cpus * gpus / a.gpus; share > 0 {
 		flags = append(flags, "--cpus-per-task="+strconv.Itoa(share))
 	} else {

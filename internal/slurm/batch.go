@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -10,11 +11,18 @@ import (
 // TimeSignal reaches a submitted coordinator shortly before its time limit.
 const TimeSignal = syscall.SIGUSR1
 
+// coordinator ends the name of its job.
+const coordinator = "-coordinator"
+
 // Submit starts a coordinator as a batch job, whose output is added to a file.
 // It returns the job's id.
 func (c *Cluster) Submit(argv []string, output string) (string, error) {
+	var limit []string
+	if flagValue(c.CoordinatorFlags, "--time", "-t") == "" {
+		limit = []string{"--time=" + c.longest(), "--time-min=" + cmp.Or(c.Time, "10")}
+	}
 	flags := slices.Concat(
-		[]string{"sbatch", "--job-name=" + c.name + "-coordinator", "--cpus-per-task=1"}, c.billing(), c.CoordinatorFlags,
+		[]string{"sbatch", "--job-name=" + c.name + coordinator, "--cpus-per-task=1"}, c.billing(), limit, c.CoordinatorFlags,
 		[]string{
 			"--nodes=1", "--ntasks=1", "--export=ALL", "--parsable", "--requeue", "--signal=B:USR1@60",
 			"--open-mode=append", "--output=" + literal(output),
@@ -22,6 +30,19 @@ func (c *Cluster) Submit(argv []string, output string) (string, error) {
 	answer, err := command(c.Env(), script(argv), flags...)
 	id, _, _ := strings.Cut(answer[strings.LastIndexByte(answer, '\n')+1:], ";")
 	return id, err
+}
+
+// longest is the time limit of the coordinator's partition, whose default may be far shorter.
+func (c *Cluster) longest() string {
+	want, _, _ := strings.Cut(cmp.Or(flagValue(c.CoordinatorFlags, "--partition", "-p"), c.Partition), ",")
+	text, _ := command(c.Env(), "", "sinfo", "--noheader", "--format=%P %l")
+	for line := range strings.Lines(text) {
+		name, limit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if name, isDefault := strings.CutSuffix(name, "*"); name == want || want == "" && isDefault {
+			return limit
+		}
+	}
+	return "infinite"
 }
 
 // literal escapes a path for a flag that takes a pattern. Slurm expands nothing

@@ -34,16 +34,24 @@ func New(sweep *spec.Sweep, folder string, gpus int, mayStay bool) (*Cluster, er
 		return nil, failure.New(failure.NoDevice, "--slurm needs srun, which is not on PATH").
 			WithHint("start sweep on the cluster's login node, or leave --slurm out")
 	}
-	sum := sha256.Sum256([]byte(folder + "\x00" + sweep.Name))
-	short := unsafe.ReplaceAllString(sweep.Name, "_")
-	c := &Cluster{Slurm: sweep.Slurm, GPUs: gpus, name: fmt.Sprintf("sweep-%.30s-%x", short, sum[:4])}
+	c := &Cluster{Slurm: sweep.Slurm, GPUs: gpus, name: jobName(folder, sweep.Name)}
 	if id := os.Getenv("SLURM_JOB_ID"); id != "" && mayStay {
 		text, _ := command(os.Environ(), "", "scontrol", "--oneliner", "show", "job", id) // the job may be long gone
 		if a := parseAllocation(id, text); a != nil && (a.gpus > 0 || gpus == 0) {
 			c.within = a
 		}
 	}
+	// The steps of salloc and sbatch, which take nothing, have numbers beyond these.
+	if _, err := strconv.ParseInt(os.Getenv("SLURM_STEP_ID"), 10, 32); err == nil && c.within != nil {
+		return nil, failure.New(failure.DeviceBusy, "sweep was started by srun, whose step holds what the executors would wait for").
+			WithHint("leave --slurm out to use this step's GPUs, or start sweep under salloc or sbatch")
+	}
 	return c, nil
+}
+
+func jobName(folder, sweep string) string {
+	sum := sha256.Sum256([]byte(folder + "\x00" + sweep))
+	return fmt.Sprintf("sweep-%.30s-%x", unsafe.ReplaceAllString(sweep, "_"), sum[:4])
 }
 
 var unsafe = regexp.MustCompile(`[^\w.-]+`)
@@ -60,9 +68,6 @@ func (c *Cluster) Within() string {
 // place, away from some nodes. Of a flag given twice, Slurm takes the last.
 func (c *Cluster) Srun(exclude []string) []string {
 	argv := []string{"srun"}
-	if len(exclude) > 0 {
-		argv = append(argv, "--exclude="+strings.Join(exclude, ","))
-	}
 	if gres := c.gres(); gres != "" {
 		argv = append(argv, "--gres="+gres)
 	}
@@ -71,7 +76,28 @@ func (c *Cluster) Srun(exclude []string) []string {
 	} else if argv = append(argv, c.billing()...); c.Time != "" {
 		argv = append(argv, "--time="+c.Time)
 	}
-	return slices.Concat(argv, c.Flags, []string{"--job-name=" + c.name, "--nodes=1", "--ntasks=1", "--mpi=none", "--export=ALL", "--unbuffered"})
+	argv = append(argv, c.Flags...)
+	if len(exclude) > 0 {
+		if theirs := flagValue(c.Flags, "--exclude", "-x"); theirs != "" {
+			exclude = append(slices.Clip(exclude), theirs)
+		}
+		argv = append(argv, "--exclude="+strings.Join(exclude, ","))
+	}
+	return slices.Concat(argv, []string{"--job-name=" + c.name, "--nodes=1", "--ntasks=1", "--mpi=none", "--export=ALL", "--unbuffered"})
+}
+
+// flagValue returns the last value that a flag is given, or "".
+func flagValue(flags []string, long, short string) (value string) {
+	for i, flag := range flags {
+		if (flag == long || flag == short) && i+1 < len(flags) {
+			value = flags[i+1]
+		} else if rest, ok := strings.CutPrefix(flag, long+"="); ok {
+			value = rest
+		} else if rest, ok := strings.CutPrefix(flag, short); ok {
+			value = rest
+		}
+	}
+	return value
 }
 
 func (c *Cluster) billing() (flags []string) {
@@ -127,16 +153,4 @@ func (c *Cluster) Check() error {
 	argv := append(c.Srun(nil), "--test-only", "true")
 	_, err := command(c.Env(), "", argv...)
 	return err
-}
-
-// Cancel ends one of the executors' jobs or, with no id, all of them: also those
-// of an earlier coordinator, whose node died. Steps end with their allocation.
-func (c *Cluster) Cancel(id string) {
-	argv := []string{"scancel", "--quiet", "--user=" + strconv.Itoa(os.Getuid()), "--name=" + c.name}
-	if id != "" {
-		argv = append(argv, id)
-	}
-	if c.within == nil {
-		_, _ = command(c.Env(), "", argv...) // srun normally has done it already
-	}
 }

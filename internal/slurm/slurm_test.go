@@ -61,3 +61,12 @@ func TestAScriptKeepsItsWords(t *testing.T) {
 		t.Errorf("got %q, %v", out, err)
 	}
 }
+
+func TestBadNodesJoinTheUsersOwn(t *testing.T) {
+	for _, flags := range []string{"--exclude=a[1-2]", "--exclude a[1-2]", "-x a[1-2]", "-xa[1-2] --exclusive"} {
+		argv := (&Cluster{Slurm: spec.Slurm{Flags: strings.Fields(flags)}}).Srun([]string{"b"})
+		if got := flagValue(argv, "--exclude", "-x"); got != "b,a[1-2]" {
+			t.Errorf("%s gave %q", flags, got)
+		}
+	}
+}

@@ -57,6 +57,8 @@ func timeLeft(s *results.Summary) string {
 func headline(screen *term.Screen, s *results.Summary) string {
 	state := s.State + timeLeft(s)
 	switch {
+	case s.State == "queued":
+		state = "its coordinator waits in Slurm's queue"
 	case s.State == "dead":
 		state = fmt.Sprintf("its coordinator (process %d on %s) is dead; run the file again to go on", s.PID, term.Clean(s.Host))
 	case s.State == "unfinished" && s.Halt == "":

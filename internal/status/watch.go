@@ -26,6 +26,9 @@ func Watch(screen *term.Screen, db *results.DB, sweeps []*results.Summary) error
 				term.Bar(float64(ended)/float64(s.Total), sparkWidth), ended, s.Total, timeLeft(s)),
 			States(s.Counts),
 		}
+		if s.State != "running" {
+			top = []string{headline(screen, s)}
+		}
 		sections := []section{{"Devices", devices(s)}, {"Running", runs}, {"Best runs", best(s)}, {"Failures", failures(s)}}
 		shorten(sections, height-len(top))
 		all := append(top, render(screen, sections, false)...)
