@@ -244,7 +244,7 @@ func TestBayesKeepsOneResultForEachRun(t *testing.T) {
 	s.Begin("outside", []any{1.5})
 	s.End("outside", 1)
 	s.End("unknown", 0)
-	if b := s.bayes; len(b.inFlight) != 0 || len(b.ended) != 1 || len(b.ranked) != 1 || b.ranked[0].loss != 2 {
+	if b := s.learner.(*bayes); len(b.inFlight) != 0 || len(b.ended) != 1 || len(b.ranked) != 1 || b.ranked[0].loss != 2 {
 		t.Errorf("in flight %v, ended %v, ranked %v", b.inFlight, b.ended, b.ranked)
 	}
 }
@@ -266,7 +266,7 @@ func TestBayesStaysInTheSpaceWhateverTheLosses(t *testing.T) {
 			}
 		}
 		s := resume(p, results, 0)
-		if s.Next(all); math.IsNaN(s.bayes.model.best) {
+		if s.Next(all); math.IsNaN(s.learner.(*bayes).model.best) {
 			t.Errorf("losses %v: the model predicts NaN", losses)
 		}
 	}

@@ -3,19 +3,36 @@
 // and nothing in it is safe for concurrent use.
 package search
 
-import "github.com/sweep/sweep/internal/space"
+import (
+	"iter"
+
+	"github.com/sweep/sweep/internal/space"
+)
+
+// learner is a method that learns from results. Random points fill in whenever it proposes none.
+type learner interface {
+	// propose yields candidates, the best first.
+	propose() iter.Seq[[]any]
+	// begin reports whether the point is in the space.
+	begin(id string, values []any) bool
+	end(id string, loss float64)
+}
+
+var learners = map[string]func(dims []space.Dim, seed int64) learner{
+	"bayes": func(dims []space.Dim, seed int64) learner { return newBayes(dims, seed) },
+}
 
 // Search proposes points: a value for each dimension, in their order.
 type Search struct {
-	random *random
-	bayes  *bayes // nil for a random search
+	random  *random
+	learner learner // nil for a random search
 }
 
-// New starts a search by method "random" or "bayes".
+// New starts a search by the method "random" or one of learners.
 func New(method string, dims []space.Dim, seed int64) *Search {
 	s := &Search{random: newRandom(dims, seed)}
-	if method == "bayes" {
-		s.bayes = newBayes(dims, seed)
+	if start, ok := learners[method]; ok {
+		s.learner = start(dims, seed)
 	}
 	return s
 }
@@ -25,8 +42,8 @@ func New(method string, dims []space.Dim, seed int64) *Search {
 //
 // A random search offers a sequence that dims and seed alone decide.
 func (s *Search) Next(accept func(values []any) bool) (values []any, ok bool) {
-	if s.bayes != nil && !s.random.exhausted {
-		for values := range s.bayes.propose() {
+	if s.learner != nil && !s.random.exhausted {
+		for values := range s.learner.propose() {
 			if s.random.claim(values) && accept(values) {
 				return values, true
 			}
@@ -36,11 +53,11 @@ func (s *Search) Next(accept func(values []any) bool) (values []any, ok bool) {
 }
 
 // Adaptive reports whether results change the points that follow.
-func (s *Search) Adaptive() bool { return s.bayes != nil }
+func (s *Search) Adaptive() bool { return s.learner != nil }
 
 // Begin says that a run is in flight. One outside the space is ignored.
 func (s *Search) Begin(id string, values []any) {
-	if s.bayes != nil && s.bayes.begin(id, values) {
+	if s.learner != nil && s.learner.begin(id, values) {
 		s.random.mark(values)
 	}
 }
@@ -48,8 +65,8 @@ func (s *Search) Begin(id string, values []any) {
 // End gives the loss of a run that began: lower is better, and one that is not
 // finite is a failure. It replaces any earlier loss of that run.
 func (s *Search) End(id string, loss float64) {
-	if s.bayes != nil {
-		s.bayes.end(id, loss)
+	if s.learner != nil {
+		s.learner.end(id, loss)
 	}
 }
 
