@@ -1,6 +1,8 @@
 package results
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -72,28 +74,55 @@ func (s *Summary) rank(q querier, key int64, best int) (err error) {
 // rankGroups puts the groups in which some run does not rank after all others. It
 // gives none if no two runs are in one.
 func (s *Summary) rankGroups(q querier, key int64, best int) error {
-	type found struct {
-		Group
-		scores  []byte
-		largest int
+	groups, err := seedGroups(q, key)
+	if err != nil || !slices.ContainsFunc(groups, func(g *seedGroup) bool { return g.Runs > 1 }) {
+		return err
 	}
-	groups, err := collect(q, func(g *found) []any { return []any{(*[]byte)(&g.Params), &g.Runs, &g.Ranked, &g.scores, &g.largest} }, `
-		WITH groups AS MATERIALIZED (
-			SELECT family, min(key) AS first, count(*) AS runs, count(score) AS ranked, avg(score) AS mean,
-				'[' || group_concat(iif(score IS NULL, NULL, quote(score))) || ']' AS scores
-			FROM _scored WHERE sweep_key = ?1 AND current = 1 GROUP BY family)
-		SELECT (SELECT json_remove(params, '$.seed') FROM _runs WHERE key = first), runs, ranked, scores, (SELECT max(runs) FROM groups)
-		FROM (SELECT * FROM groups WHERE ranked > 0 ORDER BY ranked < runs, ?2 * mean, first LIMIT ?3)
-		ORDER BY ranked < runs, ?2 * mean, first`, key, s.sign(), best)
+	groups = slices.DeleteFunc(groups, func(g *seedGroup) bool { return len(g.scores) == 0 })
 	for _, g := range groups {
-		var scores []float64
-		if err := json.Unmarshal(g.scores, &scores); err != nil || g.largest == 1 {
+		g.Ranked = len(g.scores)
+		g.Mean, g.Spread = meanAndSpread(g.scores)
+	}
+	incomplete := func(g *seedGroup) int { return min(g.Runs-g.Ranked, 1) }
+	slices.SortFunc(groups, func(a, b *seedGroup) int {
+		return cmp.Or(incomplete(a)-incomplete(b), s.sign()*cmp.Compare(a.Mean, b.Mean), cmp.Compare(a.run, b.run))
+	})
+	for _, g := range groups[:min(len(groups), best)] {
+		row := q.QueryRowContext(context.Background(), `SELECT json_remove(params, '$.seed') FROM _runs WHERE key = ?`, g.run)
+		if err := row.Scan((*[]byte)(&g.Params)); err != nil {
 			return err
 		}
-		g.Mean, g.Spread = meanAndSpread(scores)
 		s.Groups = append(s.Groups, g.Group)
 	}
-	return err
+	return nil
+}
+
+type seedGroup struct {
+	Group
+	run    int64 // the key of one member
+	scores []float64
+}
+
+// seedGroups groups in one pass, where SQLite would sort all the runs.
+func seedGroups(q querier, sweep int64) ([]*seedGroup, error) {
+	type member struct {
+		key, family int64
+		score       nanFloat
+	}
+	members, err := collect(q, func(m *member) []any { return []any{&m.key, &m.family, &m.score} },
+		`SELECT key, family, score FROM _scored WHERE sweep_key = ? AND current = 1`, sweep)
+	groups := map[int64]*seedGroup{}
+	for _, m := range members {
+		g := groups[m.family]
+		if g == nil {
+			g = &seedGroup{run: m.key}
+			groups[m.family] = g
+		}
+		if g.Runs++; !math.IsNaN(float64(m.score)) {
+			g.scores = append(g.scores, float64(m.score))
+		}
+	}
+	return slices.Collect(maps.Values(groups)), err
 }
 
 // meanAndSpread gives finite numbers for any finite values.
