@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How status, show and export grow from 10,000 to 100,000 runs of 100 metric rows each.
-# Needs bin/sweep, sqlite3, hyperfine and GNU time. Filling the databases takes minutes.
+# Needs bin/sweep, sqlite3 and GNU time. Filling the databases takes minutes.
 set -euo pipefail
 sweep=$(realpath "$(dirname "$0")/../bin/sweep")
 work=$(mktemp -d)
@@ -17,19 +17,19 @@ END
   [ "$(sqlite3 $runs.db 'SELECT count(*) FROM metrics')" = $((100 * runs)) ]
 done
 
-# measure RUNS ARGS... prints the median seconds and the peak megabytes.
+# measure DB TIMES ARGS... prints the mean seconds of so many calls, and their peak kilobytes.
 measure() {
-  local db=$1.db
-  shift
-  hyperfine -N --runs 3 --export-csv times.csv "'$sweep' $* --db $db" >/dev/null 2>&1
-  /usr/bin/time -o memory -f %M "$sweep" "$@" --db "$db" >/dev/null
-  echo "$(awk -F, 'END { print $(NF - 4) }' times.csv) $(($(cat memory) / 1000))"
+  /usr/bin/time -o usage -f '%e %M' bash -ec 'for _ in $(seq "$0"); do "$@"; done' "$2" "$sweep" "${@:3}" --db "$1" >/dev/null
+  awk -v times="$2" '{ printf "%f %d ", $1 / times, $2 }' usage
 }
 
+# The sizes take turns and about equally long, so that a machine's drift meets both.
 run=$(sqlite3 10000.db 'SELECT id FROM grid LIMIT 1') # both sweeps have it
 for command in status "show $run" export "export --metrics"; do
   read -ra words <<<"$command"
-  echo "$(measure 10000 "${words[@]}") $(measure 100000 "${words[@]}")" | awk -v name="${command% "$run"}" '{
-    printf "%-17s %7.3f s, %3d MB  ->  %7.3f s, %3d MB: %4.1f times as long\n", name, $1, $2, $3, $4, $3 / $1
+  for _ in 1 2 3; do
+    echo "$(measure 10000.db 10 "${words[@]}") $(measure 100000.db "$([ "${words[0]}" = show ] && echo 10 || echo 1)" "${words[@]}")"
+  done | awk '{ print $3 / $1, $0 }' | sort -n | awk -v name="${command% "$run"}" 'NR == 2 {
+    printf "%-17s %7.3f s, %3d MB  ->  %7.3f s, %3d MB: %4.1f times as long\n", name, $2, $3 / 1000, $4, $5 / 1000, $1
   }'
 done
