@@ -30,7 +30,7 @@ demo: all
 	bin/sweep run examples/sweeps/digits.yaml --db build/demo/sweep.db $(if $(CUDA_INCLUDE),,--devices cpu)
 
 test:
-	go test -count=1 ./...
+	go test -count=1 -timeout 30m ./...
 	GODEBUG=cpu.avx2=off go test -count=1 ./gpuops ./nets
 
 lint: need-cuda

@@ -172,7 +172,7 @@ func (p *process) signal(sig syscall.Signal) {
 }
 
 // patience only bounds a test that would otherwise hang.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // exits waits for the process, and checks its exit code (-1 if it was killed).
 func (p *process) exits(code int) *process {

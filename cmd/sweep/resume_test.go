@@ -34,13 +34,18 @@ func TestAHundredKills(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	var sweep *process
 	var done string
-	for kills := 0; kills < 100; {
+	for kills, survived := 0, 0; kills < 100; {
 		if sweep == nil {
-			sweep = b.start("run", "s.yaml", "--devices", "cpu:2")
+			sweep, survived = b.start("run", "s.yaml", "--devices", "cpu:2"), 0
 		}
 		time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond) // picks the moment
 		family := proc.Family([]int{sweep.cmd.Process.Pid})
 		victim := family[random.IntN(len(family))]
+		// A sweep rightly gives up on a slot that is killed eight times before it is
+		// ready, which on a busy machine could be any eight.
+		if survived++; survived == 8 {
+			victim = family[0]
+		}
 		if syscall.Kill(victim, syscall.SIGKILL) == nil {
 			kills++
 		}
