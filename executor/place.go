@@ -24,7 +24,7 @@ func settle(setup *wire.Setup) (*wire.Hello, error) {
 		return hello, failure.New(failure.NoDevice, "%s cannot see the database's folder: %v", hello.Host, err).
 			WithHint("put --db on a file system that the nodes share")
 	}
-	cpu := device.Device{ID: fmt.Sprint("cpu:", placed.Slot), Index: placed.Slot, Name: "CPU"}
+	cpu := device.CPU(placed.Slot)
 	if placed.GPUs == 0 {
 		setup.Devices, hello.Devices = []device.Device{cpu}, []device.Device{cpu}
 		return hello, nil

@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/sweep/sweep/internal/slurm"
 	"github.com/sweep/sweep/results"
 )
 
@@ -37,8 +36,8 @@ func cancel(c *cli.Context) error {
 		return err
 	}
 	defer db.Close()
-	if job := submittedJob(db, sweep); job != "" && run.ID == "" {
-		if err := slurm.Withdraw(job); err != nil {
+	if run.ID == "" {
+		if err := withdraw(db, sweep); err != nil {
 			return err
 		}
 	}

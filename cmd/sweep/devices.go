@@ -15,6 +15,18 @@ import (
 	"github.com/sweep/sweep/spec"
 )
 
+// placement is where a sweep is to run: this host's devices, or a cluster.
+type placement interface {
+	formSlots(*cli.Context, *coordinator.Options) error
+}
+
+func choosePlacement(c *cli.Context, sweep *spec.Sweep) placement {
+	if c.IsSet("slurm") {
+		return onSlurm{}
+	}
+	return chooseDevices(c.String("devices"), sweep)
+}
+
 // choice is the devices that a sweep can use, or why there are none.
 type choice struct {
 	device.Selection

@@ -66,7 +66,7 @@ func onFinish(c *cli.Context, sweep *spec.Sweep, summary *results.Summary, outco
 	cmd := exec.Command(words[0], words[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = &input, c.App.ErrWriter, c.App.ErrWriter
 	cmd.Env = append(os.Environ(),
-		"SWEEP_NAME="+sweep.Name, "SWEEP_DB="+dbPath(c), "SWEEP_OUTCOME="+outcome, "SWEEP_EXIT_CODE="+strconv.Itoa(code))
+		"SWEEP_NAME="+sweep.Name, dbVariable+"="+dbPath(c), "SWEEP_OUTCOME="+outcome, "SWEEP_EXIT_CODE="+strconv.Itoa(code))
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s: %w", words[0], err)
 	}

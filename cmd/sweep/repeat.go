@@ -52,7 +52,7 @@ func repeatCommand(c *cli.Context, db *results.DB, run results.Run, history resu
 		return path
 	}
 	words := []string{"sweep", "run", near(def.File), "--repeat", run.ID}
-	if near(path) != defaultDB || os.Getenv("SWEEP_DB") != "" {
+	if near(path) != defaultDB || os.Getenv(dbVariable) != "" {
 		words = append(words, "--db", near(path))
 	}
 	if n := len(history.Attempts); n > 0 && strings.HasPrefix(history.Attempts[n-1].Device, "cpu") {

@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	htmlreport "github.com/sweep/sweep/internal/report"
-	"github.com/sweep/sweep/results"
 )
 
 func reportCommand() *cli.Command {
@@ -24,20 +23,11 @@ func reportCommand() *cli.Command {
 }
 
 func writeReport(c *cli.Context) error {
-	if err := arguments(c, 0, 1); err != nil {
-		return err
-	}
-	db, err := results.Open(dbPath(c))
+	db, names, err := openSweeps(c)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	names := c.Args().Slice()
-	if len(names) == 0 {
-		if names, err = db.Sweeps(); err != nil {
-			return err
-		}
-	}
 	if len(names) == 0 {
 		return usage("%s has no sweeps; start one with `sweep run`", dbPath(c))
 	}

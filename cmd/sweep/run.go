@@ -90,21 +90,15 @@ func prepareRun(c *cli.Context) (o coordinator.Options, err error) {
 		Rerun: c.Bool("rerun") || c.IsSet("repeat"), RetryFailed: c.Bool("retry-failed"), KeepGoing: c.Bool("keep-going"), Flags: definingFlags(c),
 	}
 	// NVML takes about as long to start as the data to load.
-	chosen := make(chan choice, 1)
-	if !c.IsSet("slurm") {
-		go func() { chosen <- chooseDevices(c.String("devices"), sweep) }()
-	}
+	chosen := make(chan placement, 1)
+	go func() { chosen <- choosePlacement(c, sweep) }()
 	if sweep.Command == nil {
 		o.Data, err = loadData(sweep)
 	} else if o.Program, err = program.New(sweep); err == nil {
 		err = checkProgram(o.Program, sweep)
 	}
-	if c.IsSet("slurm") && err == nil {
-		_, _, err = checkSlurm(c, &o)
-	} else if !c.IsSet("slurm") {
-		if devices := <-chosen; err == nil {
-			err = devices.formSlots(c, &o)
-		}
+	if devices := <-chosen; err == nil {
+		err = devices.formSlots(c, &o)
 	}
 	if err == nil && c.IsSet("repeat") {
 		o.Repeat, err = findRepeat(c, o)

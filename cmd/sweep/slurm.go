@@ -15,35 +15,38 @@ import (
 // submittedFlag marks the coordinator that --slurm --detach submits.
 const submittedFlag = "submitted"
 
-// checkSlurm returns how many GPUs an executor takes, and how many executors there are.
-func checkSlurm(c *cli.Context, o *coordinator.Options) (gpus, slots int, err error) {
-	gpus = o.Sweep.GPUsPerRun
-	switch devices := strings.ToLower(c.String("devices")); {
+// onSlurm is the placement of --slurm.
+type onSlurm struct{}
+
+// formSlots only counts them: their devices are Slurm's to choose.
+func (onSlurm) formSlots(c *cli.Context, o *coordinator.Options) error {
+	switch devices, least := strings.ToLower(c.String("devices")), o.Sweep.GPUsPerRun; {
 	case c.IsSet("max-gpus"):
-		return 0, 0, usage("--slurm N already says how many GPUs to use; leave --max-gpus out")
+		return usage("--slurm N already says how many GPUs to use; leave --max-gpus out")
 	case devices != "auto" && devices != "cpu":
-		return 0, 0, usage("Slurm chooses the devices; with --slurm, --devices is auto or cpu")
-	case c.Int("slurm") < gpus || c.Int("slurm") > maxSlurmGPUs:
-		return 0, 0, usage("--slurm must be from %d to %d", gpus, maxSlurmGPUs)
-	case devices == "cpu":
-		return 0, c.Int("slurm"), nil
+		return usage("Slurm chooses the devices; with --slurm, --devices is auto or cpu")
+	case c.Int("slurm") < least || c.Int("slurm") > maxSlurmGPUs:
+		return usage("--slurm must be from %d to %d", least, maxSlurmGPUs)
 	}
-	return gpus, c.Int("slurm") / gpus, nil
+	o.MaxSlots = c.Int("slurm") / max(executorGPUs(c, o), 1)
+	return nil
+}
+
+func executorGPUs(c *cli.Context, o *coordinator.Options) int {
+	if strings.EqualFold(c.String("devices"), "cpu") {
+		return 0
+	}
+	return o.Sweep.GPUsPerRun
 }
 
 // maxSlurmGPUs is bounded by the login node, which has an srun for each.
 const maxSlurmGPUs = 1024
 
-func joinCluster(c *cli.Context, o *coordinator.Options) error {
-	gpus, slots, err := checkSlurm(c, o)
-	if err != nil {
-		return err
-	}
+func joinCluster(c *cli.Context, o *coordinator.Options) (err error) {
 	if c.Bool(submittedFlag) && slurm.Restarted() { // the first start has seen to these
 		o.Rerun, o.RetryFailed = false, false
 	}
-	o.MaxSlots = slots
-	o.Cluster, err = slurm.New(o.Sweep, o.DB.Folder(), gpus, !c.Bool("detach"))
+	o.Cluster, err = slurm.New(o.Sweep, o.DB.Folder(), executorGPUs(c, o), !c.Bool("detach"))
 	return err
 }
 
@@ -82,4 +85,12 @@ func submittedJob(db *results.DB, sweep string) string {
 		return ""
 	}
 	return slurm.Submitted(db.Folder(), sweep)
+}
+
+// withdraw cancels a sweep's coordinator, if one waits in Slurm's queue.
+func withdraw(db *results.DB, sweep string) error {
+	if job := submittedJob(db, sweep); job != "" {
+		return slurm.Withdraw(job)
+	}
+	return nil
 }

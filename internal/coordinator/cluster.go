@@ -110,7 +110,7 @@ func (c *cluster) hello(s *slot, hello *wire.Hello) {
 	s.host, s.job, s.devices, s.waiting = hello.Host, hello.Job, hello.Devices, ""
 	var info planner.SlotInfo
 	if len(s.devices) > 0 { // or else a fault follows
-		info = c.slotInfo(s.devices)
+		info = slotInfo(s.devices)
 	}
 	c.planner.Placed(s.number, info)
 	if hello.Note != "" && c.isNew(s.host+hello.Note) {

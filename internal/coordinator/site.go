@@ -37,15 +37,16 @@ type local struct{ *coordinator }
 
 func (l local) open() error {
 	for _, devices := range l.Slots {
-		if l.slotInfo(devices).Exclusive && l.Program != nil && l.Sweep.RunsPerGPU > 1 {
+		info := slotInfo(devices)
+		if info.Exclusive && l.Program != nil && l.Sweep.RunsPerGPU > 1 {
 			l.warn("%s is in exclusive compute mode, so it takes one run at a time", devices[0].Label())
 		}
-		l.slot(l.planner.Join(l.slotInfo(devices))).devices = devices
+		l.slot(l.planner.Join(info)).devices = devices
 	}
 	return nil
 }
 
-func (*coordinator) slotInfo(devices []device.Device) planner.SlotInfo {
+func slotInfo(devices []device.Device) planner.SlotInfo {
 	return planner.SlotInfo{
 		CPU: devices[0].IsCPU(), Bytes: devices[0].TotalBytes,
 		Exclusive: slices.ContainsFunc(devices, func(d device.Device) bool { return d.Exclusive }),

@@ -60,10 +60,15 @@ func (d Device) Label() string {
 	return fmt.Sprintf("gpu %d", d.Index)
 }
 
+// CPU is the share of the CPU with this number.
+func CPU(index int) Device {
+	return Device{ID: fmt.Sprint(cpuPrefix, index), Index: index, Name: "CPU"}
+}
+
 func cpuDevices(n int) []Device {
 	devices := make([]Device, max(n, 1))
 	for i := range devices {
-		devices[i] = Device{ID: fmt.Sprint(cpuPrefix, i), Index: i, Name: "CPU"}
+		devices[i] = CPU(i)
 	}
 	return devices
 }
